@@ -1,0 +1,62 @@
+cmake_minimum_required(VERSION 3.22)
+project(Heddle VERSION 0.1.0 LANGUAGES C CXX)
+
+option(HEDDLE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(HEDDLE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(HEDDLE_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# A fused multiply-add that the source did not ask for would make results depend on the host.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off
+                    -fno-semantic-interposition $<$<BOOL:${HEDDLE_WERROR}>:-Werror>)
+
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(CUDAToolkit 13 QUIET)
+pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET systemc)
+
+# Debian builds SystemC as C++17, and the library checks at link time that its users agree.
+add_library(heddle_systemc INTERFACE)
+target_link_libraries(heddle_systemc INTERFACE PkgConfig::SystemC)
+target_compile_definitions(heddle_systemc INTERFACE SC_CPLUSPLUS=201703L)
+
+# Lets `target` and its users include "<folder>/...". No target sees the source root, so a file can
+# include only from the folders that its target links.
+function(heddle_expose_folder target folder)
+  set(root ${PROJECT_BINARY_DIR}/include/${target})
+  cmake_path(GET folder PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${root}/${parent})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${root}/${folder} SYMBOLIC)
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "INTERFACE_LIBRARY")
+    target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${root}>)
+  else()
+    target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${root}>)
+  endif()
+endfunction()
+
+add_subdirectory(ptx_frontend)
+add_subdirectory(tlm_adapters)
+add_subdirectory(sc_models)
+add_subdirectory(platforms)
+add_subdirectory(tools)
+
+if(HEDDLE_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(HEDDLE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,6 @@
+add_subdirectory(driver)
+add_subdirectory(host)
+add_subdirectory(standalone)
+if(CUDAToolkit_FOUND)
+  add_subdirectory(cuda_host)
+endif()

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heddle::ptx {
+
+// What an executable, shared library or object file built by nvcc holds.
+struct HostBinary {
+  // The fatbin containers, grouped by module: with -rdc, several link into one.
+  std::vector<std::vector<std::string>> modules;
+  std::vector<std::string> needed_libraries;
+  bool has_static_runtime = false;
+};
+
+bool is_elf(std::string_view bytes);
+
+// Throws BinaryError.
+HostBinary read_host_binary(std::string_view bytes);
+
+}  // namespace heddle::ptx

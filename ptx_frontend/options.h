@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace heddle::ptx {
+
+// The host's vector instructions that handlers use. All give the same bytes.
+enum class VectorTarget : uint8_t { kPortable, kAvx2, kAvx512 };
+
+// Those that this machine runs, the best first.
+std::vector<VectorTarget> available_vector_targets();
+std::string_view name_of(VectorTarget target);
+
+// The part of an SM that an instruction occupies.
+enum class Unit : uint8_t {
+  kInteger,
+  kFp16,
+  kFp32,
+  kFp64,
+  kSpecial,
+  kShared,
+  kGlobal,
+  kControl,
+};
+constexpr size_t kUnitCount = 8;
+
+struct UnitCost {
+  uint32_t issue = 1;  // Cycles for which one warp instruction holds a scheduler's share of it.
+  uint32_t latency = 1;
+};
+
+struct LoadOptions {
+  bool optimise = true;
+  VectorTarget vector_target = available_vector_targets().front();
+  std::array<UnitCost, kUnitCount> costs{};
+};
+
+}  // namespace heddle::ptx

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <systemc>
+#include <tlm>
+
+#include "heddle/gpu_config.h"
+#include "heddle/observer.h"
+
+namespace heddle {
+
+class Wiring;
+
+// An ignorable extension on every `sysmem` transaction, for an IOMMU or a bus monitor.
+struct Requester : tlm::tlm_extension<Requester> {
+  uint32_t number = 0;  // The configuration's `sysmem.requester`.
+
+  tlm::tlm_extension_base* clone() const override { return new Requester(*this); }
+  void copy_from(const tlm::tlm_extension_base& other) override {
+    number = static_cast<const Requester&>(other).number;
+  }
+};
+
+// The part of a GPU that does not depend on its bus widths.
+class GpuBase : public sc_core::sc_module {
+ public:
+  sc_core::sc_out<bool> irq{"irq"};  // A level.
+
+  ~GpuBase() override;
+
+  const GpuConfig& config() const;
+  // The observer must outlive the simulation.
+  void add_observer(GpuObserver& observer);
+
+ protected:
+  using ForwardExport = sc_core::sc_export<tlm::tlm_fw_transport_if<>>;
+  using ForwardPort = sc_core::sc_port_b<tlm::tlm_fw_transport_if<>>;
+  using BackwardExport = sc_core::sc_export<tlm::tlm_bw_transport_if<>>;
+  using BackwardPort = sc_core::sc_port_b<tlm::tlm_bw_transport_if<>>;
+
+  GpuBase(const sc_core::sc_module_name& name, const GpuConfig& config, Wiring* wiring);
+
+  // A socket's port and export carry no width, so the blocks inside bind to those.
+  void attach_regs(ForwardExport& forward, BackwardPort& backward);
+  void attach_aperture(ForwardExport& forward, BackwardPort& backward);
+  void attach_sysmem(ForwardPort& forward, BackwardExport& backward);
+  void attach_vram(unsigned channel, ForwardPort& forward, BackwardExport& backward);
+
+ private:
+  struct Blocks;
+  std::unique_ptr<Blocks> blocks_;
+};
+
+// A GPU. The constructor throws ConfigError for a machine that cannot exist.
+template <unsigned RegsWidth = 32, unsigned SysmemWidth = 32, unsigned VramWidth = 32>
+class Gpu : public GpuBase {
+ public:
+  // The registers of <heddle/registers.h>, from address 0.
+  tlm::tlm_target_socket<RegsWidth> regs{"regs"};
+  // A discrete GPU's own memory, by physical address. It may stay unbound.
+  tlm::tlm_target_socket<RegsWidth, tlm::tlm_base_protocol_types, 1, sc_core::SC_ZERO_OR_MORE_BOUND>
+      aperture{"aperture"};
+  // The platform's bus.
+  tlm::tlm_initiator_socket<SysmemWidth> sysmem{"sysmem"};
+  // One socket for each memory channel if `memory.external` is set, and otherwise none.
+  sc_core::sc_vector<tlm::tlm_initiator_socket<VramWidth>> vram{"vram"};
+
+  Gpu(const sc_core::sc_module_name& name, const GpuConfig& config, Wiring* wiring = nullptr)
+      : GpuBase(name, config, wiring) {
+    attach_regs(regs.get_base_export(), regs.get_base_port());
+    attach_aperture(aperture.get_base_export(), aperture.get_base_port());
+    attach_sysmem(sysmem.get_base_port(), sysmem.get_base_export());
+    vram.init(config.memory.external ? config.memory.channels : 0);
+    for (unsigned channel = 0; channel < vram.size(); ++channel) {
+      attach_vram(channel, vram[channel].get_base_port(), vram[channel].get_base_export());
+    }
+  }
+};
+
+}  // namespace heddle

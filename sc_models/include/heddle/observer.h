@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+namespace heddle {
+
+struct KernelStatistics {
+  std::string name;  // As in the PTX.
+  std::array<uint32_t, 3> grid{};
+  std::array<uint32_t, 3> block{};
+  uint64_t finished_blocks = 0;
+  uint64_t cycles = 0;               // SM cycles, the launch's own cost included.
+  uint64_t warp_instructions = 0;    // Of the PTX as written.
+  uint64_t thread_instructions = 0;  // Active lanes whose guard is true.
+  bool completed = false;            // False while it runs, and after a fault or a reset.
+};
+
+// Watches a GPU from outside. The calls come from the GPU's own processes, and must not wait.
+class GpuObserver {
+ public:
+  virtual ~GpuObserver() = default;
+
+  // Called between slices of a running kernel.
+  virtual void kernel_progressed(const KernelStatistics& /*so_far*/) {}
+  virtual void kernel_ended(const KernelStatistics& /*total*/) {}
+};
+
+}  // namespace heddle

@@ -1,0 +1,31 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# Tests spend their time in the libraries, so they compile unoptimised, which is much quicker.
+add_compile_options(-O0)
+
+# heddle_add_test(<name> SOURCES ... LIBRARIES ... [SYSTEMC])
+# CTest runs each case in a process of its own, which SystemC needs: it elaborates only once.
+function(heddle_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SYSTEMC" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest fmt::fmt)
+  if(arg_SYSTEMC)
+    target_link_libraries(${name} PRIVATE heddle_systemc_test_main)
+  else()
+    target_link_libraries(${name} PRIVATE GTest::gtest_main)
+  endif()
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+endfunction()
+
+add_subdirectory(support)
+add_subdirectory(ptx_frontend)
+add_subdirectory(tlm_adapters)
+add_subdirectory(sc_models)
+add_subdirectory(platforms)
+add_subdirectory(tools)
+if(CUDAToolkit_FOUND)
+  add_subdirectory(programs)
+  add_subdirectory(bench)
+endif()

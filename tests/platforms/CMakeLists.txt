@@ -1,0 +1,2 @@
+add_subdirectory(driver)
+add_subdirectory(standalone)

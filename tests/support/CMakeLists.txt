@@ -1,0 +1,2 @@
+add_library(heddle_systemc_test_main OBJECT systemc_test_main.cpp)
+target_link_libraries(heddle_systemc_test_main PUBLIC heddle_systemc GTest::gtest)

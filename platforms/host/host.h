@@ -1,0 +1,65 @@
+// The platform that testbenches and CUDA programs run on: a GPU, system RAM and the driver.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "heddle/driver.h"
+#include "heddle/gpu_config.h"
+#include "heddle/observer.h"
+
+namespace heddle {
+
+// The platform could not be built, or could not go on.
+class HostError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The statistics cannot be written where the user asked.
+class StatsFileError : public HostError {
+ public:
+  using HostError::HostError;
+};
+
+struct HostOptions {
+  std::string stats_path;  // Empty for none.
+  // Takes the GPU's log. Without it, printf goes to stdout and the rest to stderr, where each
+  // diagnostic starts with "heddle: ".
+  std::function<void(heddle_log_kind, std::string_view)> on_message;
+};
+
+// SystemC elaborates once, so a process can have only one Host. Its calls must not overlap.
+// Memory from heddle_alloc_host has the same address for the CPU and the GPU.
+class Host {
+ public:
+  // Opens the device. Throws ConfigError or HostError.
+  explicit Host(const GpuConfig& config, HostOptions options = {});
+  ~Host();
+
+  // Simulates until `work` returns, and passes on whatever it throws. The driver may be called only
+  // from inside. A wait that nothing can end returns HEDDLE_ERROR_TIMEOUT.
+  void run(const std::function<void(heddle_device*)>& work);
+
+  // From inside run(): lets simulated time pass.
+  void sleep(std::chrono::nanoseconds duration);
+
+  // Every kernel that has ended, whether or not it completed.
+  const std::vector<KernelStatistics>& kernels() const;
+
+  // Replaces the file at `stats_path`, if there is one, with kernels(). The constructor does so
+  // too, which finds a bad path early; the destructor does not. Throws StatsFileError.
+  void write_stats() const;
+
+ private:
+  class Platform;
+  std::unique_ptr<Platform> platform_;
+};
+
+}  // namespace heddle

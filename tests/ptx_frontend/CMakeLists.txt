@@ -1,1 +1,2 @@
+add_subdirectory(binary)
 add_subdirectory(instructions)

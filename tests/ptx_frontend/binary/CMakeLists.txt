@@ -1,0 +1,7 @@
+pkg_check_modules(Packers REQUIRED IMPORTED_TARGET GLOBAL libzstd liblz4)
+
+add_library(heddle_binary_builder INTERFACE)
+target_include_directories(heddle_binary_builder INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(heddle_binary_builder INTERFACE PkgConfig::Packers)
+
+heddle_add_test(binary_test SOURCES binary_test.cpp LIBRARIES heddle_binary heddle_binary_builder)

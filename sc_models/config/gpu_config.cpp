@@ -1,0 +1,201 @@
+#include "heddle/gpu_config.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bit>
+#include <iomanip>
+#include <optional>
+#include <sstream>
+
+#include "heddle/registers.h"
+#include "sc_models/config/keys.h"
+#include "sc_models/config/presets.h"
+#include "sc_models/config/read_file.h"
+#include "sc_models/config/spelling.h"
+#include "sc_models/config/toml_input.h"
+
+namespace heddle {
+namespace {
+
+constexpr int64_t kSchema = 1;
+constexpr size_t kMaxFileBytes = 1 << 20;
+
+const ConfigKey& find_key(std::string_view name) {
+  std::vector<std::string> names;
+  for (const ConfigKey& key : config_keys()) {
+    if (key.name == name) return key;
+    names.push_back(key.name);
+  }
+  throw ConfigError(unknown_name("key", name, names));
+}
+
+bool is_section(const std::string& name) {
+  return std::any_of(config_keys().begin(), config_keys().end(),
+                     [&](const ConfigKey& key) { return key.name.starts_with(name + "."); });
+}
+
+void assign(GpuConfig& config, const ConfigKey& key, const std::string& text) {
+  try {
+    key.set(config, text);
+  } catch (const ConfigError& error) {
+    throw ConfigError(fmt::format("{}: {}", key.name, error.what()));
+  }
+}
+
+void assign_all(GpuConfig& config, const toml::table& table, const std::string& prefix) {
+  for (const auto& [key, node] : table) {
+    const std::string name = prefix + std::string(key.str());
+    // The keys of a misspelt table get better suggestions than the table alone would.
+    if (node.is_table() && (is_section(name) || !node.as_table()->empty())) {
+      assign_all(config, *node.as_table(), name + ".");
+      continue;
+    }
+    const std::string text = node.is_table() ? "" : scalar_text_of(node, name);
+    try {
+      assign(config, find_key(name), text);
+    } catch (const ConfigError& error) {
+      refuse_at(node, error.what());
+    }
+  }
+}
+
+// Values that are each in range, yet describe no machine.
+struct Conflict {
+  std::vector<std::string> keys;
+  std::string rule;
+
+  std::string message(const GpuConfig& config) const {
+    std::vector<std::string> values;
+    values.reserve(keys.size());
+    for (const std::string& key : keys) values.push_back(key + " = " + find_key(key).get(config));
+    return fmt::format("{}: {}", fmt::join(values, ", "), rule);
+  }
+};
+
+std::optional<Conflict> find_conflict(const GpuConfig& config) {
+  const GpuConfig::Sm& sm = config.sm;
+  const GpuConfig::Memory& memory = config.memory;
+  if (sm.max_threads % 32 != 0) {
+    return Conflict{{"sm.max_threads"}, "must be a multiple of 32, the size of a warp"};
+  }
+  if (sm.max_shared_memory_per_block + sm.reserved_shared_memory_per_block > sm.shared_memory) {
+    return Conflict{{"sm.max_shared_memory_per_block", "sm.reserved_shared_memory_per_block",
+                     "sm.shared_memory"},
+                    "the largest block's shared memory and its reserve must fit an SM"};
+  }
+  if (memory.integrated && memory.external) {
+    return Conflict{{"memory.integrated", "memory.external"},
+                    "an integrated GPU has no memory channels to bind"};
+  }
+  if (!memory.integrated && config.l2.slices % memory.channels != 0) {
+    return Conflict{{"l2.slices", "memory.channels"},
+                    "the slices must be a multiple of the channels"};
+  }
+  if (!std::has_single_bit(memory.interleave)) {
+    return Conflict{{"memory.interleave"}, "must be a power of two"};
+  }
+  if (memory.size % HEDDLE_LARGE_PAGE_BYTES != 0) {
+    return Conflict{{"memory.size"}, "must be a multiple of 2 MiB, the size of a large page"};
+  }
+  return std::nullopt;
+}
+
+GpuConfig read_over(GpuConfig config, const toml::table& root, const std::string& origin) {
+  assign_all(config, root, "");
+  if (const std::optional<Conflict> conflict = find_conflict(config)) {
+    for (const std::string& key : conflict->keys) {
+      if (const toml::node* node = root.at_path(key).node()) {
+        refuse_at(*node, conflict->message(config));
+      }
+    }
+    throw ConfigError(fmt::format("{}: {}", origin, conflict->message(config)));
+  }
+  return config;
+}
+
+// A shell has usually taken the quotes off a string, and then the value is no longer TOML.
+std::string unquoted(const std::string& value) {
+  try {
+    const toml::table parsed = toml::parse("value = " + value);
+    const toml::node& node = *parsed.get("value");
+    if (parsed.size() == 1 && value.find('#') == std::string::npos && node.is_number()) {
+      return scalar_text_of(node, "value");
+    }
+    return parsed.size() == 1 ? node.value_exact<std::string>().value_or(value) : value;
+  } catch (const toml::parse_error&) {
+    return value;
+  }
+}
+
+}  // namespace
+
+GpuConfig GpuConfig::preset(const std::string& name) {
+  for (const PresetFile& file : preset_files()) {
+    if (file.name != lower_case(name)) continue;
+    const std::string origin = fmt::format("{}.toml", file.name);
+    return read_over({}, parse_toml(file.text, origin, kSchema), origin);
+  }
+  throw ConfigError(unknown_name("preset", name, preset_names()));
+}
+
+GpuConfig GpuConfig::from_file(const std::string& path) {
+  return from_toml(read_file(path, kMaxFileBytes), path);
+}
+
+GpuConfig GpuConfig::from_toml(const std::string& text, const std::string& origin) {
+  toml::table root = parse_toml(text, origin, kSchema);
+  const toml::node* base_key = root.get("base");
+  if (base_key == nullptr) return read_over(preset(std::string(kDefaultPreset)), root, origin);
+
+  const std::string& base_name = string_of(*base_key, "base");
+  GpuConfig base;
+  try {
+    base = preset(base_name);
+  } catch (const ConfigError& error) {
+    refuse_at(*base_key, error.what());
+  }
+  root.erase("base");
+  return read_over(base, root, origin);
+}
+
+void GpuConfig::set(const std::string& key, const std::string& value) {
+  assign(*this, find_key(key), unquoted(value));
+}
+
+void GpuConfig::validate() const {
+  // A caller may have written to the fields, so each value takes the road that a file's would.
+  GpuConfig scratch;
+  for (const ConfigKey& key : config_keys()) assign(scratch, key, key.get(*this));
+  if (const std::optional<Conflict> conflict = find_conflict(*this)) {
+    throw ConfigError(conflict->message(*this));
+  }
+}
+
+std::vector<std::string> GpuConfig::preset_names() {
+  std::vector<std::string> names;
+  for (const PresetFile& file : preset_files()) names.emplace_back(file.name);
+  return names;
+}
+
+std::string GpuConfig::to_toml() const {
+  std::ostringstream out;
+  out << fmt::format("schema = {}\n", kSchema);
+  std::string open_section;
+  for (const ConfigKey& key : config_keys()) {
+    const size_t dot = key.name.find('.');
+    const std::string section = dot == std::string::npos ? "" : key.name.substr(0, dot);
+    if (section != open_section) out << "\n[" << section << "]\n";
+    open_section = section;
+    out << (section.empty() ? key.name : key.name.substr(dot + 1)) << " = ";
+    if (key.quoted) {
+      out << std::quoted(key.get(*this)) << '\n';
+    } else {
+      out << key.get(*this) << '\n';
+    }
+  }
+  return out.str();
+}
+
+}  // namespace heddle

@@ -1,0 +1,177 @@
+#include "sc_models/config/keys.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <type_traits>
+
+#include "heddle/registers.h"
+#include "sc_models/config/quantity.h"
+#include "sc_models/config/spelling.h"
+
+namespace heddle {
+namespace {
+
+// A key's name, and a function that reaches the field of that name.
+#define FIELD(path) \
+#path, [](auto& config) -> auto& { return config.path; }
+
+struct Range {
+  Dimension dimension;
+  uint64_t min;
+  uint64_t max;
+};
+
+constexpr uint64_t kMiB = 1 << 20;
+constexpr Range kClock{Dimension::kFrequency, 1'000, 100'000'000'000};
+constexpr Range kBandwidth{Dimension::kBandwidth, 1'000, 1'000'000'000'000'000};
+constexpr Range kLatency{Dimension::kCycles, 1, 100'000};
+constexpr Range kSharedSize{Dimension::kSize, 0, 16 * kMiB};
+constexpr Range kLanes{Dimension::kCount, 1, 4096};
+
+constexpr Range count(uint64_t min, uint64_t max) { return {Dimension::kCount, min, max}; }
+constexpr Range size(uint64_t min, uint64_t max) { return {Dimension::kSize, min, max}; }
+
+[[noreturn]] void out_of_range(const std::string& text, const std::string& range) {
+  throw ConfigError(fmt::format("must be {}, not '{}'", range, text));
+}
+
+template <class Field>
+ConfigKey number(const char* name, Field field, Range range, const char* meaning) {
+  const std::string words = fmt::format("{} to {}", format_quantity(range.min, range.dimension),
+                                        format_quantity(range.max, range.dimension));
+  const auto get = [=](const GpuConfig& config) {
+    return format_quantity(field(config), range.dimension);
+  };
+  const auto set = [=](GpuConfig& config, const std::string& text) {
+    const uint64_t value = parse_quantity(text, range.dimension);
+    if (value < range.min || value > range.max) out_of_range(text, words);
+    field(config) = static_cast<std::remove_reference_t<decltype(field(config))>>(value);
+  };
+  return {name, meaning, words, range.dimension != Dimension::kCount, get, set};
+}
+
+template <class Field>
+ConfigKey flag(const char* name, Field field, const char* meaning) {
+  const std::string words = "true or false";
+  const auto get = [=](const GpuConfig& config) { return field(config) ? "true" : "false"; };
+  const auto set = [=](GpuConfig& config, const std::string& text) {
+    const std::string word = lower_case(text);
+    if (word != "true" && word != "false") out_of_range(text, words);
+    field(config) = word == "true";
+  };
+  return {name, meaning, words, false, get, set};
+}
+
+template <class Field>
+ConfigKey choice(const char* name, Field field, const std::vector<std::string>& choices,
+                 const char* meaning) {
+  const auto set = [=](GpuConfig& config, const std::string& text) {
+    if (std::find(choices.begin(), choices.end(), lower_case(text)) == choices.end()) {
+      throw ConfigError(unknown_name("value", text, choices));
+    }
+    field(config) = lower_case(text);
+  };
+  return {name, meaning, fmt::format("{}", fmt::join(choices, ", ")), true, field, set};
+}
+
+template <class Field>
+ConfigKey label(const char* name, Field field, const char* meaning) {
+  const std::string words = fmt::format("1 to {} ASCII characters", HEDDLE_NAME_BYTES - 1);
+  const auto set = [=](GpuConfig& config, const std::string& text) {
+    const bool printable =
+        std::all_of(text.begin(), text.end(), [](char c) { return c >= ' ' && c <= '~'; });
+    if (!printable || text.empty() || text.size() >= HEDDLE_NAME_BYTES) out_of_range(text, words);
+    field(config) = text;
+  };
+  return {name, meaning, words, true, field, set};
+}
+
+// "7.5" is kept as 75.
+template <class Field>
+ConfigKey version(const char* name, Field field, uint32_t min, uint32_t max, const char* meaning) {
+  const auto spelled = [](uint32_t value) { return fmt::format("{}.{}", value / 10, value % 10); };
+  const std::string words = fmt::format("{} to {}", spelled(min), spelled(max));
+  const auto get = [=](const GpuConfig& config) { return spelled(field(config)); };
+  const auto set = [=](GpuConfig& config, const std::string& text) {
+    for (uint32_t value = min; value <= max; ++value) {
+      if (spelled(value) != text && spelled(value) != text + ".0") continue;
+      field(config) = value;
+      return;
+    }
+    out_of_range(text, words);
+  };
+  return {name, meaning, words, true, get, set};
+}
+
+}  // namespace
+
+const std::vector<ConfigKey>& config_keys() {
+  static const std::vector<ConfigKey> keys = {
+      label(FIELD(name), "The device name that programs see"),
+      version(FIELD(compute_capability), 50, 129,
+              "What programs see, and which PTX of a fatbin is taken"),
+
+      number(FIELD(sm.count), count(1, 1024), "Streaming multiprocessors"),
+      number(FIELD(sm.clock), kClock, "The clock that all cycles refer to"),
+      number(FIELD(sm.schedulers), count(1, 64), "Warp instructions issued per cycle in one SM"),
+      number(FIELD(sm.max_threads), count(32, 16384), "Resident threads in one SM"),
+      number(FIELD(sm.max_blocks), count(1, 512), "Resident blocks in one SM"),
+      number(FIELD(sm.registers), count(1024, 1 << 24), "32-bit registers in one SM"),
+      number(FIELD(sm.shared_memory), kSharedSize, "Shared memory in one SM"),
+      number(FIELD(sm.max_shared_memory_per_block), kSharedSize,
+             "The most shared memory that a block may ask for"),
+      number(FIELD(sm.reserved_shared_memory_per_block), kSharedSize,
+             "Shared memory that each block takes beyond its own"),
+      number(FIELD(sm.shared_memory_latency), kLatency, "From a shared load to its use"),
+
+      number(FIELD(units.integer.lanes), kLanes, "Integer results per cycle in one SM"),
+      number(FIELD(units.integer.latency), kLatency, "From an integer operation to its use"),
+      number(FIELD(units.fp16.lanes), kLanes, "FP16 or BF16 pairs per cycle in one SM"),
+      number(FIELD(units.fp16.latency), kLatency, "From an FP16 or BF16 operation to its use"),
+      number(FIELD(units.fp32.lanes), kLanes, "FP32 results per cycle in one SM"),
+      number(FIELD(units.fp32.latency), kLatency, "From an FP32 operation to its use"),
+      number(FIELD(units.fp64.lanes), kLanes, "FP64 results per cycle in one SM"),
+      number(FIELD(units.fp64.latency), kLatency, "From an FP64 operation to its use"),
+      number(FIELD(units.special.lanes), kLanes, "Special-function results per cycle in one SM"),
+      number(FIELD(units.special.latency), kLatency, "From a special function to its use"),
+
+      number(FIELD(l2.size), size(1024, 2048 * kMiB), "All slices together"),
+      number(FIELD(l2.slices), count(1, 1024), "Slices, each with a port on the crossbar"),
+      number(FIELD(l2.latency), kLatency, "From a load that hits in L2 to its use"),
+
+      flag(FIELD(memory.integrated), "The GPU has no memory of its own and uses the platform's"),
+      flag(FIELD(memory.external), "The platform binds its own channels to the vram sockets"),
+      number(FIELD(memory.size), size(2 * kMiB, kMiB * kMiB),
+             "Device memory; if integrated, the most that the GPU may take"),
+      number(FIELD(memory.channels), count(1, 1024), "DRAM channels"),
+      number(FIELD(memory.interleave), size(32, 4096),
+             "Bytes that go to one L2 slice before the next"),
+      number(FIELD(memory.bus_bits), count(8, 1 << 20), "The bus width that programs see"),
+      number(FIELD(memory.clock), kClock, "The memory clock that programs see"),
+      number(FIELD(memory.bandwidth), kBandwidth, "The peak of all channels together"),
+
+      number(FIELD(sysmem.address_bits), count(32, 52), "Width of addresses on the platform's bus"),
+      number(FIELD(sysmem.max_outstanding), count(1, 65536),
+             "Transactions in flight on the platform's bus"),
+      number(FIELD(sysmem.requester), count(0, UINT32_MAX),
+             "The number in each transaction's Requester extension"),
+      number(FIELD(sysmem.bandwidth), kBandwidth, "The rate of copies to and from the platform"),
+
+      number(FIELD(launch.latency), {Dimension::kCycles, 0, 1'000'000'000},
+             "The GPU's own cost of starting a kernel"),
+
+      flag(FIELD(simulation.optimise), "Optimise PTX as it is lowered; results are the same"),
+      flag(FIELD(simulation.dmi), "Ask for direct pointers to memory; results are the same"),
+      choice(FIELD(simulation.vector_target), {"best", "avx512", "avx2", "portable"},
+             "The host's vector instructions; results are the same"),
+      number(FIELD(simulation.slice), count(1, UINT32_MAX),
+             "Warp instructions between two looks at the platform"),
+      number(FIELD(simulation.max_cycles), count(0, INT64_MAX),
+             "The limit for all kernels together; 0 is none"),
+  };
+  return keys;
+}
+
+}  // namespace heddle

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace heddle {
+
+// All the bytes of a file or pipe. Throws ConfigError, also for more than `limit` of them.
+std::string read_file(const std::string& path, size_t limit);
+
+}  // namespace heddle

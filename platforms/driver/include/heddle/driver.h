@@ -20,7 +20,7 @@ enum heddle_result {
   HEDDLE_ERROR_INVALID_ARGUMENT = 3,
   HEDDLE_ERROR_OUT_OF_MEMORY = 4,
   HEDDLE_ERROR_FAULT = 5,   /* See heddle_get_fault. It lasts until a reset. */
-  HEDDLE_ERROR_TIMEOUT = 6, /* The wait_for_interrupt hook gave up. */
+  HEDDLE_ERROR_TIMEOUT = 6, /* The wait_for_interrupt hook gave up. It too lasts until a reset. */
   HEDDLE_ERROR_NOT_FOUND = 7,
   /* The message hook has been told the cause of these four. */
   HEDDLE_ERROR_INVALID_IMAGE = 8,

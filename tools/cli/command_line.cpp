@@ -1,0 +1,176 @@
+#include "tools/cli/command_line.h"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "sc_models/config/keys.h"
+#include "sc_models/config/spelling.h"
+#include "tools/cli/failure.h"
+
+namespace heddle::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+bool is_testbench(const std::string& name) { return lower_case(name).ends_with(".toml"); }
+
+[[noreturn]] void not_yet(const std::string& what, const std::string& instead = "") {
+  throw Failure(kExitCannot, fmt::format("{} is not available yet{}", what, instead));
+}
+
+class Parser {
+ public:
+  Parser() {
+    app_.set_version_flag("--version", "heddle " HEDDLE_VERSION);
+    app_.require_subcommand(1);
+
+    run_ = app_.add_subcommand("run", "Run a CUDA program or a testbench");
+    run_->footer(
+        "After the options comes one of:\n"
+        "  PROGRAM [ARGS]   built with nvcc -cudart shared; its output and status pass through\n"
+        "  BENCH.toml       a standalone testbench");
+    add_gpu_options(*run_);
+    run_->add_option("--mode", mode_, "lt: loosely timed (the default)")->type_name("lt|at");
+    run_->add_option("--stats", request_.stats_path, "Write each kernel's statistics as JSON")
+        ->type_name("FILE");
+    run_->add_option("--max-cycles", max_cycles_, "Stop when the kernels have taken N cycles")
+        ->type_name("N");
+    run_->add_option("--threads", threads_, "Host threads that run kernels; only 1 so far")
+        ->type_name("N");
+    run_->add_option("--check", "Not available yet")->type_name("LIST");
+
+    ptx_ = app_.add_subcommand("ptx", "List the kernels in PTX, fatbins or CUDA programs");
+    ptx_->footer("After the options come one or more files.");
+    add_gpu_options(*ptx_);
+
+    config_ = app_.add_subcommand("config", "Check a configuration, and print all of its keys");
+    add_gpu_options(*config_);
+    CLI::Option* list = config_->add_flag("--list")->description("List the presets");
+    config_->add_flag("--keys")->description("Explain each key")->excludes(list);
+  }
+
+  std::optional<Request> parse(Words words) {
+    if (words.empty()) throw Failure(kExitBadInput, "give a command\n" + app_.help());
+    if (!words[0].starts_with('-')) words = take_operands(subcommand_named(words[0]), words);
+    std::reverse(words.begin(), words.end());  // As CLI11 wants them.
+    try {
+      app_.parse(words);
+    } catch (const CLI::Success& answered) {
+      app_.exit(answered);
+      return std::nullopt;
+    } catch (const CLI::ParseError& error) {
+      throw Failure(kExitBadInput, fmt::format("{}; see heddle --help", error.what()));
+    }
+    request_.action = run_->parsed()   ? finish_run()
+                      : ptx_->parsed() ? finish_ptx()
+                                       : finish_config();
+    return request_;
+  }
+
+ private:
+  void add_gpu_options(CLI::App& command) {
+    command.add_option("--gpu", request_.gpu, "A preset, or a configuration file")
+        ->type_name("NAME|FILE")
+        ->default_str(std::string(kDefaultPreset));
+    command.add_option("--set", request_.settings, "Change one key; may be repeated")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+  }
+
+  const CLI::App& subcommand_named(const std::string& name) const {
+    for (const char* planned : {"soc", "debug", "report", "sweep"}) {
+      if (name == planned) not_yet("heddle " + name);
+    }
+    Words names;
+    for (const CLI::App* command : app_.get_subcommands({})) {
+      if (command->get_name() == name) return *command;
+      names.push_back(command->get_name());
+    }
+    throw Failure(kExitBadInput, unknown_name("command", name, names));
+  }
+
+  static const CLI::Option& option_named(const CLI::App& command, const std::string& name) {
+    if (const CLI::Option* option = command.get_option_no_throw(name)) return *option;
+    Words names;
+    for (const CLI::Option* option : command.get_options()) names.push_back(option->get_name());
+    throw Failure(kExitBadInput, unknown_name("option", name, names));
+  }
+
+  // Returns the words that are not operands. CLI11 must not see a program's arguments: it would
+  // take options, "--" and "[a,b]" among them for its own.
+  Words take_operands(const CLI::App& command, const Words& words) {
+    Words rest{words[0]};
+    Words& operands = request_.operands;
+    bool options_ended = false;
+    for (size_t i = 1; i < words.size(); ++i) {
+      const std::string& word = words[i];
+      if (options_ended || !word.starts_with('-')) {
+        operands.push_back(word);
+        options_ended = options_ended || (&command == run_ && !is_testbench(operands[0]));
+      } else if (word == "--") {
+        options_ended = true;
+      } else {
+        const size_t equals = word.find('=');
+        const CLI::Option& option = option_named(command, word.substr(0, equals));
+        rest.push_back(word);
+        if (option.get_items_expected_min() == 0) continue;
+        if (equals == std::string::npos && ++i < words.size()) rest.push_back(words[i]);
+        if (i == words.size() || rest.back().empty() || equals == word.size() - 1) {
+          throw Failure(kExitBadInput, fmt::format("{} needs a value", option.get_name()));
+        }
+      }
+    }
+    return rest;
+  }
+
+  Action finish_run() {
+    if (lower_case(mode_) == "at") not_yet("--mode at", "; use --mode lt");
+    if (lower_case(mode_) != "lt") {
+      throw Failure(kExitBadInput, fmt::format("--mode takes lt or at, not '{}'", mode_));
+    }
+    if (threads_ < 1) throw Failure(kExitBadInput, "--threads takes 1 or more");
+    if (threads_ > 1) not_yet("--threads above 1");
+    if (run_->count("--check") > 0) not_yet("--check");
+    if (!max_cycles_.empty()) request_.settings.push_back("simulation.max_cycles=" + max_cycles_);
+
+    const Words& operands = request_.operands;
+    if (operands.empty()) throw Failure(kExitBadInput, "heddle run needs a program or a testbench");
+    if (!is_testbench(operands[0])) return Action::kRunProgram;
+    if (operands.size() > 1) {
+      throw Failure(kExitBadInput,
+                    fmt::format("'{}' follows a testbench, which takes no arguments", operands[1]));
+    }
+    return Action::kRunTestbench;
+  }
+
+  Action finish_ptx() const {
+    if (request_.operands.empty()) throw Failure(kExitBadInput, "heddle ptx needs a file");
+    return Action::kListKernels;
+  }
+
+  Action finish_config() {
+    if (request_.operands.size() + config_->count("--gpu") > 1) {
+      throw Failure(kExitBadInput, "heddle config takes one preset or file");
+    }
+    if (!request_.operands.empty()) request_.gpu = request_.operands[0];
+    if (config_->count("--list") > 0) return Action::kListPresets;
+    return config_->count("--keys") > 0 ? Action::kListKeys : Action::kPrintConfig;
+  }
+
+  CLI::App app_{"Heddle, a GPU in SystemC", "heddle"};
+  CLI::App* run_;
+  CLI::App* ptx_;
+  CLI::App* config_;
+  Request request_{.gpu = std::string(kDefaultPreset)};
+  std::string mode_ = "lt";
+  std::string max_cycles_;
+  int threads_ = 1;
+};
+
+}  // namespace
+
+std::optional<Request> parse_command_line(Words words) { return Parser().parse(std::move(words)); }
+
+}  // namespace heddle::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace heddle::cli {
+
+enum class Action : uint8_t {
+  kRunProgram,
+  kRunTestbench,
+  kListKernels,
+  kPrintConfig,
+  kListPresets,
+  kListKeys,
+};
+
+// What the user asked for.
+struct Request {
+  Action action = Action::kPrintConfig;
+  std::string gpu;
+  std::vector<std::string> settings;  // KEY=VALUE, in order.
+  std::string stats_path;
+  std::vector<std::string> operands;  // A program and its arguments, a testbench, or PTX files.
+};
+
+// Empty once it has printed the help or the version. Throws Failure.
+std::optional<Request> parse_command_line(std::vector<std::string> words);
+
+}  // namespace heddle::cli

@@ -1,0 +1,21 @@
+// What each subcommand does. Failures that end it are thrown.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "heddle/gpu_config.h"
+#include "platforms/host/exit_status.h"
+
+namespace heddle::cli {
+
+// The most of an executable or a fatbin that the command reads.
+constexpr size_t kMaxBinaryBytes = size_t{4} << 30;
+
+// Becomes the program, with Heddle's CUDA runtime in it. `stats_path` may be empty.
+[[noreturn]] void run_program(const std::vector<std::string>& command, const GpuConfig& config,
+                              const std::string& stats_path);
+
+ExitStatus list_kernels(const std::vector<std::string>& files, const GpuConfig& config);
+
+}  // namespace heddle::cli

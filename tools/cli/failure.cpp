@@ -1,0 +1,33 @@
+#include "tools/cli/failure.h"
+
+#include <cstdio>
+#include <new>
+
+#include "heddle/gpu_config.h"
+#include "platforms/host/host.h"
+#include "ptx_frontend/errors.h"
+
+namespace heddle::cli {
+namespace {
+
+template <class... Kinds>
+bool is(const std::exception& error) {
+  return ((dynamic_cast<const Kinds*>(&error) != nullptr) || ...);
+}
+
+}  // namespace
+
+ExitStatus report(const std::exception& error) {
+  // Like a compiler's, a message about PTX starts with its place, where editors look for it.
+  const char* prefix = is<ptx::PtxError, ptx::Unsupported>(error) ? "" : "heddle: ";
+  std::fflush(stdout);
+  std::fprintf(stderr, "%s%s\n", prefix,
+               is<std::bad_alloc>(error) ? "out of memory" : error.what());
+
+  if (const auto* failure = dynamic_cast<const Failure*>(&error)) return failure->status();
+  if (is<ptx::Unsupported>(error)) return kExitFailed;
+  if (is<ConfigError, StatsFileError, ptx::PtxError, ptx::BinaryError>(error)) return kExitBadInput;
+  return kExitCannot;
+}
+
+}  // namespace heddle::cli

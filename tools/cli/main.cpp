@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+
+#include "platforms/standalone/runner.h"
+#include "sc_models/config/keys.h"
+#include "sc_models/config/quantity.h"
+#include "sc_models/config/spelling.h"
+#include "tools/cli/command_line.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/failure.h"
+
+namespace heddle::cli {
+namespace {
+
+bool names_a_file(const std::string& gpu) {
+  const std::vector<std::string> presets = GpuConfig::preset_names();
+  if (std::find(presets.begin(), presets.end(), lower_case(gpu)) != presets.end()) return false;
+  return gpu.find_first_of("./") != std::string::npos || std::filesystem::exists(gpu);
+}
+
+GpuConfig resolve_config(const Request& request) {
+  GpuConfig config = names_a_file(request.gpu) ? GpuConfig::from_file(request.gpu)
+                                               : GpuConfig::preset(request.gpu);
+  for (const std::string& setting : request.settings) {
+    const size_t equals = setting.find('=');
+    if (equals == std::string::npos) {
+      throw Failure(kExitBadInput, fmt::format("--set takes KEY=VALUE, not '{}'", setting));
+    }
+    config.set(setting.substr(0, equals), setting.substr(equals + 1));
+  }
+  config.validate();
+  return config;
+}
+
+ExitStatus run_testbench(const Request& request, const GpuConfig& config) {
+  const standalone::Testbench bench = standalone::read_testbench(request.operands.front());
+  Host host(config, {.stats_path = request.stats_path});
+  const standalone::Verdict verdict = standalone::run_testbench(bench, host);
+  fmt::print("{}", verdict.report);
+  host.write_stats();
+  return verdict.status;
+}
+
+void list_presets() {
+  for (const std::string& name : GpuConfig::preset_names()) {
+    const GpuConfig config = GpuConfig::preset(name);
+    fmt::print("{:<8} sm_{}, {} SMs at {}, {}{}{}\n", name, config.compute_capability,
+               config.sm.count, format_quantity(config.sm.clock, Dimension::kFrequency),
+               format_quantity(config.memory.size, Dimension::kSize),
+               config.memory.integrated ? ", integrated" : "",
+               name == kDefaultPreset ? " (default)" : "");
+  }
+}
+
+void list_keys() {
+  for (const ConfigKey& key : config_keys()) {
+    fmt::print("{} ({})\n    {}\n", key.name, key.range, key.meaning);
+  }
+}
+
+ExitStatus perform(const Request& request) {
+  const GpuConfig config = resolve_config(request);
+  switch (request.action) {
+    case Action::kRunProgram:
+      run_program(request.operands, config, request.stats_path);
+    case Action::kRunTestbench:
+      return run_testbench(request, config);
+    case Action::kListKernels:
+      return list_kernels(request.operands, config);
+    case Action::kPrintConfig:
+      fmt::print("{}", config.to_toml());
+      break;
+    case Action::kListPresets:
+      list_presets();
+      break;
+    case Action::kListKeys:
+      list_keys();
+      break;
+  }
+  return kExitSuccess;
+}
+
+// A failed write then gives an error instead of a signal. A handler, unlike SIG_IGN, does not pass
+// on to a program that this process becomes.
+void survive_failed_writes() {
+  for (const int number : {SIGPIPE, SIGXFSZ}) {
+    if (std::signal(number, [](int) {}) == SIG_IGN) std::signal(number, SIG_IGN);
+  }
+}
+
+}  // namespace
+}  // namespace heddle::cli
+
+int main(int argc, char** argv) {
+  using namespace heddle;
+  cli::survive_failed_writes();
+  try {
+    const std::optional<cli::Request> request = cli::parse_command_line({argv + 1, argv + argc});
+    const ExitStatus status = request ? cli::perform(*request) : kExitSuccess;
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      throw cli::Failure(kExitCannot, fmt::format("cannot write: {}", std::strerror(errno)));
+    }
+    return status;
+  } catch (const std::exception& error) {
+    return cli::report(error);
+  }
+}

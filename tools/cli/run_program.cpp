@@ -1,0 +1,158 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <sstream>
+
+#include "platforms/host/stats_file.h"
+#include "ptx_frontend/binary/fatbin.h"
+#include "ptx_frontend/binary/host_binary.h"
+#include "ptx_frontend/errors.h"
+#include "sc_models/config/read_file.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/failure.h"
+
+namespace heddle::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kRuntimeName = "libcudart.so.13";
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+void prepend_to_variable(const char* name, const std::string& item) {
+  const std::string rest = variable(name);
+  setenv(name, (rest.empty() ? item : item + ":" + rest).c_str(), 1);
+}
+
+bool is_executable(const fs::path& path) {
+  std::error_code unreachable;
+  return fs::is_regular_file(path, unreachable) && access(path.c_str(), X_OK) == 0;
+}
+
+// As a shell does, and then in the current folder.
+std::string find_program(const std::string& name) {
+  if (name.find('/') == std::string::npos) {
+    std::istringstream folders(variable("PATH"));
+    for (std::string folder; std::getline(folders, folder, ':');) {
+      if (is_executable(fs::path(folder) / name)) return fs::path(folder) / name;
+    }
+  }
+  if (is_executable(name)) return name;
+  if (access(name.c_str(), F_OK) != 0) {
+    throw Failure(kExitBadInput, fmt::format("cannot run {}: {}", name, std::strerror(errno)));
+  }
+  throw Failure(kExitBadInput,
+                fmt::format("{} is not executable; heddle run takes a program built with "
+                            "nvcc -cudart shared, or a testbench whose name ends in .toml",
+                            name));
+}
+
+bool has_only_machine_code(const ptx::HostBinary& binary) {
+  for (const std::vector<std::string>& module : binary.modules) {
+    if (std::any_of(module.begin(), module.end(), ptx::fatbin_has_ptx)) return false;
+  }
+  return !binary.modules.empty();
+}
+
+void check_libraries(const std::string& path, const std::vector<std::string>& libraries) {
+  for (const std::string& library : libraries) {
+    if (library.starts_with("libcudart.so") && library != kRuntimeName) {
+      throw Failure(kExitCannot,
+                    fmt::format("{} needs {}, which is not supported yet; build it with CUDA 13",
+                                path, library));
+    }
+    if (library.starts_with("libcuda.so")) {
+      throw Failure(
+          kExitCannot,
+          fmt::format("{} needs {}, the driver API, which is not supported yet", path, library));
+    }
+  }
+}
+
+// Refuses a program that would start, only to find no GPU or no kernel.
+void check_program(const std::string& path) {
+  const std::string bytes = read_file(path, kMaxBinaryBytes);
+  if (!ptx::is_elf(bytes)) return;
+  ptx::HostBinary binary;
+  bool lacks_ptx = false;
+  try {
+    binary = ptx::read_host_binary(bytes);
+    lacks_ptx = has_only_machine_code(binary);
+  } catch (const ptx::BinaryError& error) {
+    throw Failure(kExitBadInput, fmt::format("{}: {}", path, error.what()));
+  }
+  std::vector<std::string> faults;
+  if (binary.has_static_runtime) {
+    faults.push_back(path + " has the static CUDA runtime; link it with nvcc -cudart shared");
+  }
+  if (lacks_ptx) faults.push_back(fmt::format("{} {}", path, ptx::kNoPtxAdvice));
+  if (!faults.empty()) {
+    throw Failure(kExitBadInput, fmt::format("{}", fmt::join(faults, "\nheddle: ")));
+  }
+  check_libraries(path, binary.needed_libraries);
+}
+
+// This finds a bad path now, and leaves the right result for a program that never uses the GPU.
+void prepare_stats_file(const std::string& path) {
+  if (is_replaceable_file(path)) {
+    write_stats_file(path, {});
+  } else if (access(path.c_str(), W_OK) != 0) {
+    throw Failure(kExitBadInput,
+                  fmt::format("cannot write the statistics to {}: {}", path, std::strerror(errno)));
+  }
+}
+
+void preload_runtime() {
+  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib";
+  const std::string runtime = folder / kRuntimeName;
+  if (!fs::exists(runtime)) {
+    throw Failure(kExitCannot, fmt::format("{} is missing; install the CUDA 13 toolkit and build "
+                                           "Heddle again. Testbenches run without it",
+                                           runtime));
+  }
+  if (runtime.find_first_of(":;") != std::string::npos) {
+    throw Failure(kExitCannot,
+                  fmt::format("the loader cannot use {}: its path has a ':' or a ';'", runtime));
+  }
+  prepend_to_variable("LD_LIBRARY_PATH", folder);
+  // LD_PRELOAD splits at spaces. A bare name is then looked up like any library, a program's RPATH
+  // first, so it must be a name that NVIDIA's folder does not have.
+  const bool has_space = runtime.find(' ') != std::string::npos;
+  prepend_to_variable("LD_PRELOAD", has_space ? HEDDLE_RUNTIME_ALIAS : runtime);
+}
+
+}  // namespace
+
+void run_program(const std::vector<std::string>& command, const GpuConfig& config,
+                 const std::string& stats_path) {
+  const std::string path = find_program(command.front());
+  check_program(path);
+  preload_runtime();
+  setenv("HEDDLE_CONFIG", config.to_toml().c_str(), 1);
+  unsetenv("HEDDLE_STATS");
+  if (!stats_path.empty()) {
+    prepare_stats_file(stats_path);
+    setenv("HEDDLE_STATS", fs::absolute(stats_path).c_str(), 1);
+  }
+
+  std::vector<char*> arguments;
+  arguments.reserve(command.size() + 1);
+  for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+  execv(path.c_str(), arguments.data());
+  const char* cause = errno == ENOENT ? "its interpreter is missing, or its first line ends in CRLF"
+                                      : std::strerror(errno);
+  throw Failure(kExitBadInput, fmt::format("cannot run {}: {}", path, cause));
+}
+
+}  // namespace heddle::cli

@@ -3,12 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "heddle/gpu_config.h"
 #include "sc_models/config/spelling.h"
 
 namespace heddle {
 namespace {
+
+constexpr size_t kMostDots = 256;
+constexpr const char* kLetters = "abcdefghijklmnopqrstuvwxyz";
 
 template <class T>
 const auto& value_of(const toml::node& node, std::string_view what, std::string_view kind) {
@@ -17,15 +21,41 @@ const auto& value_of(const toml::node& node, std::string_view what, std::string_
   return *value;
 }
 
+// toml++ limits how deeply values nest, but a long enough dotted key overflows its stack.
+void refuse_deep_keys(std::string_view text, const std::string& origin) {
+  size_t line = 1;
+  size_t dots = 0;
+  for (const char c : text) {
+    if (c == '\n') ++line;
+    if (c == '\n' || c == ',') dots = 0;
+    if (c == '.' && ++dots > kMostDots) {
+      throw ConfigError(fmt::format("{}:{}: more than {} dots in a key", origin, line, kMostDots));
+    }
+  }
+}
+
+// The commonest slip is `clock = 2 GHz`, which toml++ can only call a stray character.
+std::string_view hint_for_line(std::string_view text, size_t line) {
+  for (; line > 1; --line) text.remove_prefix(text.find('\n') + 1);
+  const std::string words(text.substr(0, text.find_first_of("#\r\n")));
+  const size_t value = words.find_first_not_of(" \t", words.find('=') + 1);
+  const bool bare_word = words.find('=') != std::string::npos && value != std::string::npos &&
+                         std::isalnum(static_cast<unsigned char>(words[value])) != 0 &&
+                         lower_case(words).find_first_of(kLetters, value) != std::string::npos;
+  return bare_word ? "; text, or a value with a unit, needs quotes" : "";
+}
+
 }  // namespace
 
 toml::table parse_toml(std::string_view text, const std::string& origin, int64_t schema) {
+  refuse_deep_keys(text, origin);
   toml::table root;
   try {
     root = toml::parse(text, origin);
   } catch (const toml::parse_error& error) {
+    const size_t line = error.source().begin.line;
     throw ConfigError(
-        fmt::format("{}:{}: {}", origin, error.source().begin.line, error.description()));
+        fmt::format("{}:{}: {}{}", origin, line, error.description(), hint_for_line(text, line)));
   }
   const toml::node* stated = root.get("schema");
   if (stated == nullptr) {

@@ -119,6 +119,9 @@ TEST(GpuConfig, RefusesWrongKeysWithTheNearestName) {
   expect_refused("count = 4", 2, "did you mean 'sm.count'?");
   expect_refused("[memroy]\nsize = '2 GiB'", 3, "did you mean 'memory.size'?");
   expect_refused("\n[cache]", 3, "unknown key 'cache'");
+  std::string deep_key;
+  for (int i = 0; i < 200000; ++i) deep_key += "a.";
+  expect_refused(deep_key + "a = 1", 2, "more than 256 dots");
   expect_refused("base = 'a10'", 2, "did you mean 'a100'?");
   expect_refused("simulation.vector_target = 'avx'", 2, "did you mean 'avx2'?");
 }
@@ -144,7 +147,8 @@ TEST(GpuConfig, RefusesWrongUnitsAndValues) {
   expect_refused("compute_capability = 75", 2, "5.0 to 12.9");
   expect_refused("name = '" + std::string(64, 'x') + "'", 2, "1 to 63");
   expect_refused("sm.count = 1\nsm.count = 2", 3, "redefine");
-  expect_refused("sm.clock = 2 GHz", 2, "");
+  expect_refused("sm.clock = 2 GHz", 2, "needs quotes");
+  expect_refused("\nbase = a100\n", 3, "needs quotes");
 }
 
 TEST(GpuConfig, RefusesAMissingOrNewerSchema) {

@@ -13,7 +13,7 @@ static bool add_free(struct heddle_device* device, struct range** set, uint64_t 
 
 bool heddle_blocks_start(struct heddle_device* device) {
   for (unsigned window = 0; window < WINDOW_COUNT; ++window) {
-    const uint64_t begin = WINDOWS_BEGIN + window * WINDOW_BYTES;
+    const uint64_t begin = HEDDLE_DRIVER_ADDRESS_BEGIN + window * WINDOW_BYTES;
     if (!add_free(device, &device->free_addresses[window], begin, WINDOW_BYTES)) return false;
   }
   const uint64_t vram = device->info.memory_bytes - device->info.memory_bytes % HEDDLE_PAGE_BYTES;
@@ -44,7 +44,7 @@ void heddle_blocks_stop(struct heddle_device* device) {
 /* For a block that is out of device->blocks and the page tables. */
 static void release(struct heddle_device* device, struct range* block) {
   release_memory(device, block);
-  const uint64_t window = (block->begin - WINDOWS_BEGIN) / WINDOW_BYTES;
+  const uint64_t window = (block->begin - HEDDLE_DRIVER_ADDRESS_BEGIN) / WINDOW_BYTES;
   if (window < WINDOW_COUNT) {
     heddle_range_give(&device->pool, &device->free_addresses[window], block);
   } else {

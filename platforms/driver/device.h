@@ -23,8 +23,7 @@ void* memset(void* destination, int value, size_t bytes);
 
 /* The driver's buffers lie far from the user's, out of reach of a kernel that overruns an array. */
 enum window { WINDOW_USER, WINDOW_DRIVER, WINDOW_COUNT };
-#define WINDOWS_BEGIN UINT64_C(0x300000000000)
-#define WINDOW_BYTES UINT64_C(0x080000000000)
+#define WINDOW_BYTES ((HEDDLE_DRIVER_ADDRESS_END - HEDDLE_DRIVER_ADDRESS_BEGIN) / WINDOW_COUNT)
 
 struct ring {
   struct range* buffer; /* NULL until the ring is first used. */

@@ -97,7 +97,7 @@ static bool can_map_at(const struct heddle_device* device, uint64_t begin, uint6
   if (begin % HEDDLE_PAGE_BYTES != 0 || begin >= limit || bytes > limit - begin) return false;
   const uint64_t end = begin + bytes;
   return (end <= HEDDLE_RESERVED_ADDRESS_BEGIN || begin >= HEDDLE_RESERVED_ADDRESS_END) &&
-         (end <= WINDOWS_BEGIN || begin >= WINDOWS_BEGIN + WINDOW_COUNT * WINDOW_BYTES) &&
+         (end <= HEDDLE_DRIVER_ADDRESS_BEGIN || begin >= HEDDLE_DRIVER_ADDRESS_END) &&
          !heddle_range_find(device->blocks, begin, bytes);
 }
 

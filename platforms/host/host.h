@@ -50,6 +50,11 @@ class Host {
   // From inside run(): lets simulated time pass.
   void sleep(std::chrono::nanoseconds duration);
 
+  // From inside run(): puts whole pages of the process on the bus, which heddle_map needs, and
+  // takes them off again. False if the bus has no room.
+  bool lend(void* pages, size_t bytes);
+  void take_back(void* pages);
+
   // Every kernel that has ended, whether or not it completed.
   const std::vector<KernelStatistics>& kernels() const;
 

@@ -111,6 +111,10 @@ struct heddle_fault heddle_get_fault(const struct heddle_device* device);
 
 #define HEDDLE_ALLOCATION_ALIGNMENT 256u
 
+/* The GPU addresses that the driver chooses lie in this range. */
+#define HEDDLE_DRIVER_ADDRESS_BEGIN UINT64_C(0x300000000000)
+#define HEDDLE_DRIVER_ADDRESS_END UINT64_C(0x400000000000)
+
 struct heddle_allocation {
   uint64_t address;
   uint64_t bytes;

@@ -1,0 +1,94 @@
+#include "platforms/cuda_host/core/failure.h"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
+#include <mutex>
+#include <set>
+#include <string>
+
+namespace heddle::cuda {
+namespace {
+
+void say(std::string_view message) {
+  std::fputs(fmt::format("heddle: {}\n", message).c_str(), stderr);
+}
+
+}  // namespace
+
+cudaError_t error_of(heddle_result result) {
+  switch (result) {
+    case HEDDLE_OK:
+      return cudaSuccess;
+    case HEDDLE_NOT_READY:
+      return cudaErrorNotReady;
+    case HEDDLE_ERROR_NO_DEVICE:
+      return cudaErrorNoDevice;
+    case HEDDLE_ERROR_INVALID_ARGUMENT:
+    case HEDDLE_ERROR_KERNEL_BLOCK:
+    case HEDDLE_ERROR_SHARED_MEMORY:
+    case HEDDLE_ERROR_PARAMETERS_TOO_LARGE:
+      return cudaErrorInvalidValue;
+    case HEDDLE_ERROR_OUT_OF_MEMORY:
+      return cudaErrorMemoryAllocation;
+    case HEDDLE_ERROR_FAULT:
+      return cudaErrorLaunchFailure;
+    case HEDDLE_ERROR_TIMEOUT:
+      return cudaErrorLaunchTimeout;
+    case HEDDLE_ERROR_NOT_FOUND:
+      return cudaErrorSymbolNotFound;
+    case HEDDLE_ERROR_INVALID_IMAGE:
+      return cudaErrorInvalidKernelImage;
+    case HEDDLE_ERROR_NO_PTX:
+      return cudaErrorNoKernelImageForDevice;
+    case HEDDLE_ERROR_INVALID_PTX:
+      return cudaErrorInvalidPtx;
+    case HEDDLE_ERROR_UNSUPPORTED:
+      return cudaErrorNotSupported;
+    case HEDDLE_ERROR_INVALID_GRID:
+    case HEDDLE_ERROR_INVALID_BLOCK:
+      return cudaErrorInvalidConfiguration;
+  }
+  return cudaErrorUnknown;
+}
+
+cudaError_t error_of(heddle_fault_code fault) {
+  switch (fault) {
+    case HEDDLE_FAULT_ILLEGAL_ADDRESS:
+    case HEDDLE_FAULT_BUS_ERROR:
+    case HEDDLE_FAULT_STACK_OVERFLOW:
+      return cudaErrorIllegalAddress;
+    case HEDDLE_FAULT_MISALIGNED_ADDRESS:
+      return cudaErrorMisalignedAddress;
+    case HEDDLE_FAULT_INVALID_ADDRESS_SPACE:
+      return cudaErrorInvalidAddressSpace;
+    case HEDDLE_FAULT_ASSERT:
+      return cudaErrorAssert;
+    case HEDDLE_FAULT_ILLEGAL_INSTRUCTION:
+      return cudaErrorIllegalInstruction;
+    case HEDDLE_FAULT_INVALID_PC:
+      return cudaErrorInvalidPc;
+    default:
+      return cudaErrorLaunchFailure;
+  }
+}
+
+void refuse(std::string_view feature) {
+  static std::mutex mutex;
+  static std::set<std::string> said;
+  const std::lock_guard lock(mutex);
+  if (said.emplace(feature).second) say(fmt::format("{} is not supported", feature));
+  throw Failure{cudaErrorNotSupported};
+}
+
+// The program's exit handlers do not run, because they may call CUDA again.
+void end_process(int status, std::string_view message) {
+  std::cout.flush();
+  std::fflush(nullptr);
+  if (!message.empty()) say(message);
+  std::_Exit(status);
+}
+
+}  // namespace heddle::cuda

@@ -1,1 +1,65 @@
 add_subdirectory(binary)
+
+find_package(hwy REQUIRED)
+
+add_library(heddle_ptx STATIC
+  errors.cpp
+  exec/access.cpp
+  exec/atomic.cpp
+  exec/constant_banks.cpp
+  exec/fault_text.cpp
+  exec/floating.cpp
+  exec/region.cpp
+  exec/request.cpp
+  exec/running_block.cpp
+  exec/system_calls.cpp
+  exec/warp.cpp
+  exec/warp_calls.cpp
+  exec/warp_waits.cpp
+  grid.cpp
+  isa/addresses.cpp
+  isa/decoder.cpp
+  isa/function_builder.cpp
+  isa/operands.cpp
+  isa/passing.cpp
+  isa/primitives.cpp
+  isa/rows/approximate.cpp
+  isa/rows/bits.cpp
+  isa/rows/carry.cpp
+  isa/rows/collective.cpp
+  isa/rows/compare.cpp
+  isa/rows/control.cpp
+  isa/rows/convert.cpp
+  isa/rows/floating.cpp
+  isa/rows/half.cpp
+  isa/rows/integer.cpp
+  isa/rows/memory.cpp
+  isa/rows/move.cpp
+  isa/scopes.cpp
+  isa/special_registers.cpp
+  isa/table.cpp
+  isa/translate.cpp
+  kernel.cpp
+  link/data_layout.cpp
+  link/kernel_linker.cpp
+  link/symbols.cpp
+  lower/allocate.cpp
+  lower/assemble.cpp
+  lower/block_order.cpp
+  lower/liveness.cpp
+  lower/optimise.cpp
+  options.cpp
+  parse/declaration.cpp
+  parse/expression.cpp
+  parse/lexer.cpp
+  parse/operand.cpp
+  parse/parser.cpp
+  program.cpp
+)
+heddle_expose_folder(heddle_ptx ptx_frontend)
+target_link_libraries(heddle_ptx PUBLIC heddle_binary PRIVATE fmt::fmt hwy::hwy)
+
+# No result depends on errno or on exception flags, and without them lane loops become vector code.
+target_compile_options(heddle_ptx PRIVATE -fno-math-errno -fno-trapping-math)
+# Handlers are compiled for the targets of VectorTarget only.
+target_compile_definitions(heddle_ptx PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)")

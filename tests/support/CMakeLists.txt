@@ -1,2 +1,6 @@
 add_library(heddle_systemc_test_main OBJECT systemc_test_main.cpp)
 target_link_libraries(heddle_systemc_test_main PUBLIC heddle_systemc GTest::gtest)
+
+add_library(heddle_ptx_runner STATIC ptx_runner.cpp)
+heddle_expose_folder(heddle_ptx_runner tests/support)
+target_link_libraries(heddle_ptx_runner PUBLIC heddle_ptx)

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "ptx_frontend/exec/warp.h"
+#include "ptx_frontend/grid.h"
+
+namespace heddle::ptx {
+
+class RunningBlock;
+
+struct GridState {
+  const Kernel& kernel;
+  const Launch launch;
+  KernelOutput output;
+  Rows launch_bank;
+  std::vector<Rows> warp_banks;
+  std::vector<std::unique_ptr<RunningBlock>> blocks;
+  // The latest to finish is used first, because the host's caches still hold it.
+  std::vector<RunningBlock*> idle_blocks;
+};
+
+// A block's warps, shared memory and barriers.
+class RunningBlock final : public Block {
+ public:
+  explicit RunningBlock(GridState& grid);
+
+  void start(const Placement& placement, MemoryPorts ports);
+  BlockStatus run(uint64_t instructions, Tally& tally) override;
+  uint64_t cycle() const override;
+  void delay_until(uint64_t cycle) override;
+
+ private:
+  using WarpMask = uint32_t;
+
+  struct Barrier {
+    Arrival total;
+    uint32_t arrived_warps = 0;
+    WarpMask waiting = 0;
+    uint64_t cycle = 0;
+  };
+
+  void arrive(unsigned warp);
+  void finish(unsigned warp);
+  void release_if_complete(Barrier& barrier);
+  [[noreturn]] void report_deadlock() const;
+
+  GridState& grid_;
+  Placement placement_;
+  Rows block_bank_;
+  Rows shared_;
+  std::vector<std::unique_ptr<Warp>> warps_;
+  WarpMask runnable_ = 0;
+  WarpMask unvisited_ = 0;  // In this round, which a later call of run() may have to finish.
+  uint32_t live_warps_ = 0;
+  uint32_t pending_arrivals_ = 0;
+  std::array<Barrier, 16> barriers_;
+};
+
+}  // namespace heddle::ptx

@@ -1,0 +1,232 @@
+#include "ptx_frontend/exec/warp.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "ptx_frontend/exec/fault_text.h"
+
+namespace heddle::ptx {
+namespace {
+
+// How many instructions lanes wait to reconverge before they get a turn of their own.
+constexpr uint64_t kPatience = 1 << 18;
+// A loop whose polls repeat this often is a spin, which gives way at once.
+constexpr uint32_t kSpinPolls = 3;
+constexpr uint64_t kMaxSleepNanoseconds = 1'000'000;
+
+// Not every host that this is compiled for has an instruction for it.
+unsigned count_lanes(LaneMask lanes) { return lanes == kAllLanes ? kLanes : std::popcount(lanes); }
+
+}  // namespace
+
+Warp::Warp(const Kernel& kernel) : kernel_(kernel), code_(*kernel.code) {
+  root_.function = &code_.functions.front();
+  root_.registers.reserve(root_.function->register_bytes);
+}
+
+void Warp::start(LaneMask lanes) {
+  live_ = lanes;
+  resting_ = 0;
+  kept_waiting_ = 0;
+  last_polled_ = context_.polled = 0;
+  ready_.push_back({code_.ops.data(), &root_, lanes});
+}
+
+Warp::Status Warp::run(Tally& tally, uint64_t instruction_limit) {
+  spun_ = false;
+  while (const std::optional<Path> path = take_next()) {
+    if (const auto status = follow(*path, tally, instruction_limit)) return *status;
+  }
+  if (!ready_.empty()) {
+    resting_ = 0;
+    return spun_ ? Status::kSpinning : Status::kRunnable;
+  }
+  return live_ == 0 ? Status::kFinished : arrive();
+}
+
+void Warp::enter(Frame& frame) {
+  context_.banks[static_cast<size_t>(Bank::kFrame)] = frame.registers.data();
+  context_.frame_local = frame.local;
+}
+
+void Warp::park(const Path& path) {
+  if (path.lanes == 0) return;
+  for (Path& other : ready_) {
+    if (other.op == path.op && other.frame == path.frame) {
+      other.lanes |= path.lanes;
+      return;
+    }
+  }
+  ready_.push_back(path);
+}
+
+std::optional<Warp::Path> Warp::take_next() {
+  Path* best = nullptr;
+  for (Path& path : ready_) {
+    if ((path.lanes & ~resting_) == 0) continue;
+    if (best == nullptr || path.frame->depth > best->frame->depth ||
+        (path.frame->depth == best->frame->depth && path.op < best->op)) {
+      best = &path;
+    }
+  }
+  if (best == nullptr) return std::nullopt;
+  const Path path = *best;
+  *best = ready_.back();
+  ready_.pop_back();
+  if (ready_.empty()) kept_waiting_ = resting_ = 0;
+  return path;
+}
+
+// The first op ahead of the path at which other lanes are ready.
+const Op* Warp::next_meeting(const Path& path) const {
+  const Op* meeting = &code_.ops.back();
+  for (const Path& other : ready_) {
+    if (other.frame == path.frame && other.op > path.op) meeting = std::min(meeting, other.op);
+  }
+  return meeting;
+}
+
+bool Warp::is_spinning() {
+  if (context_.polled == 0) return false;
+  fruitless_polls_ = context_.polled == last_polled_ ? fruitless_polls_ + 1 : 0;
+  last_polled_ = std::exchange(context_.polled, 0);
+  return fruitless_polls_ >= kSpinPolls;
+}
+
+// Runs the path for as long as no other should go first. Returns a status if the warp must stop.
+std::optional<Warp::Status> Warp::follow(Path path, Tally& tally, uint64_t instruction_limit) {
+  enter(*path.frame);
+  const Op* meeting = next_meeting(path);
+  const Op* op = path.op;
+  const Op* counted = op;
+  LaneMask lanes = path.lanes;
+  const auto count_up_to = [&](const Op* end) {
+    const uint32_t instructions = end->before.instructions - counted->before.instructions;
+    const uint64_t threads = count_lanes(lanes);
+    tally.warp_instructions += instructions;
+    tally.thread_instructions += threads * instructions;
+    tally.issue_cycles += end->before.issue_cycles - counted->before.issue_cycles;
+    tally.global_bytes += threads * (end->before.global_bytes - counted->before.global_bytes);
+    context_.cycle += end->before.latency_cycles - counted->before.latency_cycles;
+    kept_waiting_ += instructions;
+    counted = end;
+  };
+
+  try {
+    while (op < meeting) {
+      for (const Op* const end = std::min(op + op->straight, meeting); op != end; ++op) {
+        op->run(*op, context_, lanes);
+      }
+      if (op == meeting) {
+        count_up_to(op);
+        break;
+      }
+      count_up_to(op + 1);
+      const LaneMask enabled = lanes & (context_.predicate(op->guard) ^ op->guard_inversion);
+      const LaneMask disabled = lanes & ~enabled;
+      if (disabled != 0 && op->counts_guard) tally.thread_instructions -= count_lanes(disabled);
+      if (enabled == 0) {
+        ++op;
+        continue;
+      }
+      if (op->flow == Flow::kAlone) {
+        op->run(*op, context_, enabled);
+        ++op;
+        continue;
+      }
+
+      if (op->flow == Flow::kBranch) {
+        const Op* const target = &code_.ops[op->target];
+        if (target > op && disabled != 0) {
+          park({target, path.frame, enabled});
+          meeting = std::min(meeting, target);
+          lanes = disabled;
+          ++op;
+          continue;
+        }
+        if (disabled != 0) {
+          park({op + 1, path.frame, disabled});
+          meeting = op + 1;
+          lanes = enabled;
+        }
+        const bool loops = target <= op;
+        counted = op = target;
+        if (!loops) continue;
+        if (ready_.empty()) kept_waiting_ = 0;
+        if (const bool spins = is_spinning(); spins || kept_waiting_ > kPatience) {
+          spun_ = spins;
+          resting_ |= lanes;
+          kept_waiting_ = 0;
+          break;
+        }
+        if (tally.warp_instructions >= instruction_limit) break;
+        continue;
+      }
+
+      const Path here = {op, path.frame, enabled};
+      if (op->flow == Flow::kCollective && join_collective(here)) {
+        ++op;
+        continue;
+      }
+      park({op + 1, path.frame, disabled});
+      lanes = 0;
+      if (op->flow == Flow::kBarrier) at_barrier_.push_back(here);
+      if (op->flow == Flow::kExit) exit(here);
+      if (op->flow == Flow::kCall) call(here);
+      if (op->flow == Flow::kReturn) return_to_caller(here);
+      if (op->flow == Flow::kBranchTable) branch_by_table(here);
+      if (op->flow == Flow::kSleep) sleep(here);
+      break;
+    }
+  } catch (const LaneFault& cause) {
+    fault({op, path.frame, lanes}, cause);
+  }
+  park({op, path.frame, lanes});
+  if (tally.warp_instructions < instruction_limit || ready_.empty()) return std::nullopt;
+  return Status::kRunnable;
+}
+
+void Warp::branch_by_table(const Path& path) {
+  const std::vector<uint32_t>& table = code_.tables[path.op->target];
+  const auto* const indices = context_.row<uint32_t>(path.op->operands[0]);
+  for_each_lane(path.lanes, [&](unsigned lane) {
+    if (indices[lane] >= table.size()) {
+      throw LaneFault{FaultKind::kInvalidPc, lane, 0,
+                      fmt::format("branch index {} is past the table's {} labels", indices[lane],
+                                  table.size())};
+    }
+    park({&code_.ops[table[indices[lane]]], path.frame, 1U << lane});
+  });
+}
+
+void Warp::sleep(const Path& path) {
+  const uint64_t nanoseconds =
+      std::min<uint64_t>(context_.row<uint32_t>(path.op->operands[0])[std::countr_zero(path.lanes)],
+                         kMaxSleepNanoseconds);
+  context_.cycle += nanoseconds * context_.launch->clock_hertz / 1'000'000'000;
+  park({path.op + 1, path.frame, path.lanes});
+}
+
+void Warp::fault(const Path& path, const LaneFault& cause) const {
+  std::string places = describe_place(code_, *path.frame->function, *path.op);
+  // The rest of a long chain of calls would only repeat itself.
+  constexpr unsigned kMaxCallers = 8;
+  const Frame* frame = path.frame;
+  for (unsigned shown = 0; frame->caller != nullptr; frame = frame->caller, ++shown) {
+    if (shown == kMaxCallers) places += ", ...";
+    if (shown >= kMaxCallers && frame->caller->caller != nullptr) continue;
+    places += ", called from " + describe_place(code_, *frame->caller->function, *frame->call);
+  }
+  throw KernelFault(cause.kind, cause.address,
+                    fmt::format("{}: {}, {}, at {}: {}", name_of(cause.kind), describe(kernel_),
+                                describe_thread(context_, cause.lane), places, cause.cause));
+}
+
+void Warp::fault_waiting(FaultKind kind, const std::string& cause) const {
+  const Path& path = at_collective_.empty() ? at_barrier_.front() : at_collective_.front();
+  fault(path, {kind, static_cast<unsigned>(std::countr_zero(path.lanes)), 0, cause});
+}
+
+}  // namespace heddle::ptx

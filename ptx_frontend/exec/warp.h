@@ -1,0 +1,105 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "ptx_frontend/exec/context.h"
+
+namespace heddle::ptx {
+
+// A warp's arrival at one of its block's barriers.
+struct Arrival {
+  BarrierKind kind = BarrierKind::kSync;
+  uint32_t barrier = 0;
+  uint32_t threads = 0;  // 0 for the whole block.
+  uint32_t voters = 0;
+  uint32_t votes = 0;
+};
+
+// Thirty-two lanes with program counters of their own. Lanes at the same place form a path. The
+// path in the deepest call and then at the earliest op runs first, and paths that meet merge, so
+// lanes reconverge at a branch's post-dominator, or sooner.
+class Warp {
+ public:
+  enum class Status : uint8_t {
+    kRunnable,
+    kSpinning,  // Runnable, but only waiting for another warp or the host.
+    kArrived,   // At a barrier, until leave_barrier().
+    kFinished,
+  };
+
+  explicit Warp(const Kernel& kernel);
+
+  Context& context() { return context_; }
+  const Arrival& arrival() const { return arrival_; }
+
+  void start(LaneMask lanes);
+  // Runs until `tally` reaches `instruction_limit`, or a little longer. Throws KernelFault.
+  Status run(Tally& tally, uint64_t instruction_limit);
+  void leave_barrier(uint32_t reduction);
+  // Blames the first lane that waits for something.
+  [[noreturn]] void fault_waiting(FaultKind kind, const std::string& cause) const;
+
+ private:
+  struct Frame {
+    const FunctionCode* function = nullptr;
+    Frame* caller = nullptr;
+    const Op* call = nullptr;
+    uint32_t depth = 0;
+    uint32_t local = 0;
+    LaneMask lanes = 0;  // Those that have not left it yet.
+    Rows registers;
+  };
+
+  struct Path {
+    const Op* op = nullptr;
+    Frame* frame = nullptr;
+    LaneMask lanes = 0;
+  };
+
+  // warp.cpp: choosing paths and following them.
+  void enter(Frame& frame);
+  void park(const Path& path);
+  std::optional<Path> take_next();
+  const Op* next_meeting(const Path& path) const;
+  std::optional<Status> follow(Path path, Tally& tally, uint64_t instruction_limit);
+  bool is_spinning();
+  void branch_by_table(const Path& path);
+  void sleep(const Path& path);
+  [[noreturn]] void fault(const Path& path, const LaneFault& cause) const;
+
+  // warp_calls.cpp
+  void call(const Path& path);
+  void push_frame(const Path& path, const FunctionCode& function);
+  void return_to_caller(const Path& path);
+  void leave_frame(Frame& frame, LaneMask lanes);
+  void exit(const Path& path);
+
+  // warp_waits.cpp: collectives and barriers.
+  bool join_collective(const Path& path);
+  void complete_collectives();
+  Status arrive();
+
+  const Kernel& kernel_;
+  const Code& code_;
+  Context context_;
+  Frame root_;
+  std::vector<std::unique_ptr<Frame>> frames_;
+  std::vector<Frame*> spare_frames_;
+
+  LaneMask live_ = 0;
+  std::vector<Path> ready_;
+  std::vector<Path> at_collective_;
+  std::vector<Path> at_barrier_;
+  Arrival arrival_;
+
+  // Lanes that have had their turn while others were kept waiting.
+  LaneMask resting_ = 0;
+  uint64_t kept_waiting_ = 0;  // In instructions.
+  uint64_t last_polled_ = 0;
+  uint32_t fruitless_polls_ = 0;
+  bool spun_ = false;
+};
+
+}  // namespace heddle::ptx

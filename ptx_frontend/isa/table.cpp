@@ -1,0 +1,175 @@
+#include "ptx_frontend/isa/table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace heddle::ptx {
+namespace {
+
+constexpr std::pair<std::string_view, std::string_view> kSets[] = {
+    {"$int", "u16|u32|u64|s16|s32|s64"},
+    {"$anyint", "u8|s8|$int"},
+    {"$bits", "b16|b32|b64"},
+    {"$value", "$bits|$int|f32|f64"},
+    {"$stored", "b8|u8|s8|b128|$value"},
+    {"$f16", "f16|f16x2"},
+    {"$bf16", "bf16|bf16x2"},
+    {"$anyfloat", "f16|bf16|f32|f64"},
+    {"$rnd", "rn|rz|rm|rp"},
+    {"$irnd", "rni|rzi|rmi|rpi"},
+    {"$icmp", "eq|ne|lt|le|gt|ge"},
+    {"$fcmp", "$icmp|equ|neu|ltu|leu|gtu|geu|num|nan"},
+    {"$cmp", "$fcmp|lo|ls|hi|hs"},
+    {"$bool", "and|or|xor"},
+    {"$shared", "shared|shared::cta"},
+    {"$scope", "cta|gpu|sys"},
+    {"$order", "relaxed|acquire|release|acq_rel"},
+    {"$evict",
+     "L1::evict_normal|L1::evict_unchanged|L1::evict_first|L1::evict_last|L1::no_allocate"},
+    {"$prefetch", "L2::64B|L2::128B|L2::256B"},
+};
+
+// What the manual has and the table lacks, so that it is refused by name and not called wrong.
+constexpr std::string_view kLackingOpcodes =
+    "alloca applypriority brkpt clusterlaunchcontrol cp createpolicy discard elect getctarank "
+    "griddepcontrol istypep ldmatrix mapa mbarrier mma movmatrix multimem pmevent setmaxnreg "
+    "stackrestore stacksave stmatrix suld suq sured sust tcgen05 tensormap tex tld4 txq vabsdiff "
+    "vabsdiff2 vabsdiff4 vadd vadd2 vadd4 vavrg2 vavrg4 vmad vmax vmax2 vmax4 vmin vmin2 vmin4 "
+    "vset "
+    "vset2 vset4 vshl vshr vsub vsub2 vsub4 wgmma wmma";
+constexpr std::string_view kLackingModifiers =
+    "async bulk cluster shared::cluster proxy tensormap mbarrier_init f32x2 oob rs v8 e4m3x2 "
+    "e5m2x2 "
+    "e2m1x2 e2m3x2 e3m2x2 e4m3x4 e5m2x4 e2m1x4 e2m3x4 e3m2x4 ue8m0x2 s2f6x2 L2::evict_normal "
+    "L2::evict_first L2::evict_last";
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  while (!text.empty()) {
+    parts.push_back(text.substr(0, text.find(separator)));
+    text.remove_prefix(std::min(parts.back().size() + 1, text.size()));
+  }
+  return parts;
+}
+
+bool contains(const std::vector<std::string_view>& words, std::string_view word) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+void expand(std::string_view alternatives, std::vector<std::string_view>& choices) {
+  for (const std::string_view choice : split(alternatives, '|')) {
+    if (!choice.starts_with('$')) choices.push_back(choice);
+    for (const auto& [name, members] : kSets) {
+      if (name == choice) expand(members, choices);
+    }
+  }
+}
+
+}  // namespace
+
+const InstructionTable& InstructionTable::get() {
+  // Never destroyed: a program may load a module from a destructor of its own.
+  static const auto* const table = new InstructionTable();
+  return *table;
+}
+
+InstructionTable::InstructionTable() {
+  for (const auto add_rows :
+       {add_integer_rows, add_carry_rows, add_bit_rows, add_float_rows, add_approximate_rows,
+        add_half_rows, add_compare_rows, add_convert_rows, add_move_rows, add_memory_rows,
+        add_control_rows, add_collective_rows}) {
+    add_rows(*this);
+  }
+}
+
+void InstructionTable::add(std::string_view syntax, std::string_view operands, Unit unit,
+                           Decode decode) {
+  const std::vector<std::string_view> words = split(syntaxes_.emplace_back(syntax), ' ');
+  Row row = {.operands = operands, .unit = unit, .decode = std::move(decode)};
+  for (size_t i = 1; i < words.size(); ++i) {
+    Group& group = row.groups.emplace_back();
+    group.optional = words[i].starts_with('{');
+    expand(group.optional ? words[i].substr(1, words[i].size() - 2) : words[i], group.choices);
+  }
+  row.max_operands = split(operands, ' ').size();
+  row.min_operands = row.max_operands - std::count(operands.begin(), operands.end(), '?');
+  for (const std::string_view opcode : split(words[0], '|')) rows_[opcode].push_back(row);
+}
+
+bool InstructionTable::Row::matches(const std::vector<std::string_view>& modifiers) const {
+  uint32_t filled = 0;
+  size_t after_last_type = 0;
+  for (const std::string_view modifier : modifiers) {
+    const bool is_type = type_named(modifier).has_value();
+    size_t i = is_type ? after_last_type : 0;
+    while (i < groups.size() && ((filled >> i & 1) != 0 || !contains(groups[i].choices, modifier)))
+      ++i;
+    if (i == groups.size()) return false;
+    filled |= 1U << i;
+    if (is_type) after_last_type = i + 1;
+  }
+  for (size_t i = 0; i < groups.size(); ++i) {
+    if ((filled >> i & 1) == 0 && !groups[i].optional) return false;
+  }
+  return true;
+}
+
+bool InstructionTable::Row::knows(std::string_view modifier) const {
+  return std::any_of(groups.begin(), groups.end(),
+                     [modifier](const Group& group) { return contains(group.choices, modifier); });
+}
+
+void InstructionTable::decode(FunctionBuilder& builder, const ast::Instruction& instruction) const {
+  Decoder decoder(builder, instruction);
+  const auto found = rows_.find(instruction.opcode);
+  if (found == rows_.end()) {
+    if (contains(split(kLackingOpcodes, ' '), instruction.opcode)) decoder.refuse();
+    decoder.fail(fmt::format("unknown instruction '{}'", decoder.spelling()));
+  }
+  const size_t count = instruction.operands.size();
+  for (const Row& row : found->second) {
+    if (count < row.min_operands || count > row.max_operands) continue;
+    if (!row.matches(instruction.modifiers)) continue;
+    decoder.use_row(row.operands, row.unit);
+    row.decode(decoder);
+    decoder.finish();
+    return;
+  }
+  explain(decoder, instruction, found->second);
+}
+
+void InstructionTable::explain(const Decoder& decoder, const ast::Instruction& instruction,
+                               const std::vector<Row>& rows) {
+  for (const Row& row : rows) {
+    if (!row.matches(instruction.modifiers)) continue;
+    const std::string expected = row.min_operands == row.max_operands
+                                     ? std::to_string(row.min_operands)
+                                     : fmt::format("{} to {}", row.min_operands, row.max_operands);
+    decoder.fail(fmt::format("'{}' takes {} operands, not {}", decoder.spelling(), expected,
+                             instruction.operands.size()));
+  }
+  const std::vector<std::string_view> lacking = split(kLackingModifiers, ' ');
+  for (const std::string_view modifier : instruction.modifiers) {
+    if (contains(lacking, modifier)) decoder.refuse();
+  }
+  for (const std::string_view modifier : instruction.modifiers) {
+    const auto knows = [modifier](const Row& row) { return row.knows(modifier); };
+    if (std::none_of(rows.begin(), rows.end(), knows)) {
+      decoder.fail(fmt::format("'{}' does not take '.{}'", instruction.opcode, modifier));
+    }
+  }
+  decoder.fail(
+      fmt::format("'{}' is not a form of '{}': a type or modifier is missing, or two do not "
+                  "go together",
+                  decoder.spelling(), instruction.opcode));
+}
+
+std::vector<std::string_view> InstructionTable::opcodes() const {
+  std::vector<std::string_view> names;
+  names.reserve(rows_.size());
+  for (const auto& entry : rows_) names.push_back(entry.first);
+  return names;
+}
+
+}  // namespace heddle::ptx

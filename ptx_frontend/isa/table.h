@@ -1,0 +1,75 @@
+// The instruction set: one row for each family of forms.
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ptx_frontend/isa/decoder.h"
+
+namespace heddle::ptx {
+
+using Decode = std::function<void(Decoder&)>;
+
+class InstructionTable {
+ public:
+  static const InstructionTable& get();
+
+  // `syntax` is the opcode and then one group for each modifier, as in "add {ftz} $rnd f32|f64".
+  // Braces make a group optional, and $name is a set from table.cpp. Modifiers may be written in
+  // any order, except that types keep theirs.
+  //
+  // `operands` has one word for each operand, with a "?" if it may be left out. For
+  // Decoder::operands() the word is a type: its name, T or S for the instruction's first or second,
+  // or W for twice the width of T.
+  void add(std::string_view syntax, std::string_view operands, Unit unit, Decode decode);
+
+  // Throws PtxError for what is not PTX, and Unsupported for PTX that has no row.
+  void decode(FunctionBuilder& builder, const ast::Instruction& instruction) const;
+
+  std::vector<std::string_view> opcodes() const;
+
+ private:
+  struct Group {
+    std::vector<std::string_view> choices;
+    bool optional = false;
+  };
+
+  struct Row {
+    std::vector<Group> groups;
+    std::string_view operands;
+    size_t min_operands = 0;
+    size_t max_operands = 0;
+    Unit unit = Unit::kInteger;
+    Decode decode;
+
+    bool matches(const std::vector<std::string_view>& modifiers) const;
+    bool knows(std::string_view modifier) const;
+  };
+
+  InstructionTable();
+  [[noreturn]] static void explain(const Decoder& decoder, const ast::Instruction& instruction,
+                                   const std::vector<Row>& rows);
+
+  std::list<std::string> syntaxes_;  // The rows refer to these.
+  std::map<std::string_view, std::vector<Row>> rows_;
+};
+
+// Each is a file of rows.
+void add_integer_rows(InstructionTable& table);
+void add_carry_rows(InstructionTable& table);
+void add_bit_rows(InstructionTable& table);
+void add_float_rows(InstructionTable& table);
+void add_approximate_rows(InstructionTable& table);
+void add_half_rows(InstructionTable& table);
+void add_compare_rows(InstructionTable& table);
+void add_convert_rows(InstructionTable& table);
+void add_move_rows(InstructionTable& table);
+void add_memory_rows(InstructionTable& table);
+void add_control_rows(InstructionTable& table);
+void add_collective_rows(InstructionTable& table);
+
+}  // namespace heddle::ptx

@@ -1,0 +1,119 @@
+#include "ptx_frontend/lower/assemble.h"
+
+#include <algorithm>
+
+#include "ptx_frontend/exec/constant_banks.h"
+
+namespace heddle::ptx {
+
+FunctionCode& Assembler::add(const ir::Function& function, const FrameLayout& frame) {
+  function_ = &function;
+  frame_ = &frame;
+  ready_cycles_.assign(function.registers.size(), 0);
+  const auto entry = static_cast<uint32_t>(code_.ops.size());
+  std::vector<uint32_t> block_starts = {entry};
+  for (const ir::Block& block : function.blocks) {
+    block_starts.push_back(block_starts.back() + block.instructions.size());
+  }
+  for (const ir::Block& block : function.blocks) {
+    for (const ir::Instruction& instruction : block.instructions) add(instruction, block_starts);
+  }
+  return code_.functions.emplace_back(FunctionCode{
+      .name = function.name,
+      .entry = entry,
+      .register_bytes = frame.bytes,
+      .parameter_words = function.parameter_words,
+      .result_words = function.result_words,
+      .local_bytes = static_cast<uint32_t>(align_up(function.local_bytes, kMaxAccessBytes)),
+      .local_alignment = function.local_alignment,
+      .names = function.names});
+}
+
+Code Assembler::finish() {
+  // This op never runs. It ends the last sum of work.
+  code_.ops.emplace_back().before = work_;
+  code_.origins.emplace_back();
+  for (size_t i = code_.ops.size() - 1; i-- > 0;) {
+    if (code_.ops[i].flow == Flow::kNext) code_.ops[i].straight = code_.ops[i + 1].straight + 1;
+  }
+  return std::move(code_);
+}
+
+Slot Assembler::constant_slot(const Constant& constant) {
+  const auto [entry, is_new] = constants_.try_emplace(constant);
+  if (!is_new) return entry->second;
+  const Bank bank = bank_of(constant);
+  BankLayout& layout = code_.banks[static_cast<size_t>(bank)];
+  layout.rows.push_back({constant, layout.bytes});
+  entry->second = {bank, layout.bytes};
+  layout.bytes += std::max(row_bytes(constant.storage), row_bytes(Storage::kWord));
+  return entry->second;
+}
+
+Slot Assembler::slot(ir::Value value) {
+  if (value.is_register()) return {Bank::kFrame, frame_->offsets[value.index]};
+  return constant_slot(link_(function_->constants[value.index]));
+}
+
+void Assembler::add(const ir::Instruction& instruction, const std::vector<uint32_t>& block_starts) {
+  Op op{instruction};
+  op.before = work_;
+  account(instruction);
+  op.guard = instruction.guarded()
+                 ? slot(instruction.guard)
+                 : constant_slot({Constant::kImmediate, Storage::kPredicate, 0, 1});
+  op.guard_inversion = instruction.guard_inverted ? kAllLanes : 0;
+  op.counts_guard = instruction.principal;
+  if (instruction.guarded() && op.flow == Flow::kNext) op.flow = Flow::kAlone;
+
+  std::vector<Slot> results;
+  std::vector<Slot> sources;
+  for (const ir::Value value : instruction.results) results.push_back(slot(value));
+  for (const ir::Value value : instruction.sources) sources.push_back(slot(value));
+  if (op.flow == Flow::kCall) {
+    op.target = code_.calls.size();
+    CallSite& site = code_.calls.emplace_back();
+    site.indirect = instruction.callee == ir::kNone;
+    if (site.indirect) {
+      op.operands[0] = sources.front();
+      sources.erase(sources.begin());
+    } else {
+      site.function = numbers_.at(instruction.callee);
+    }
+    site.arguments = std::move(sources);
+    site.results = std::move(results);
+  } else {
+    std::copy(sources.begin(), sources.end(),
+              std::copy(results.begin(), results.end(), op.operands.begin()));
+  }
+
+  if (op.flow == Flow::kBranch) op.target = block_starts[instruction.targets[0]];
+  if (op.flow == Flow::kBranchTable) {
+    op.target = code_.tables.size();
+    std::vector<uint32_t>& table = code_.tables.emplace_back();
+    for (const uint32_t block : instruction.targets) table.push_back(block_starts[block]);
+  }
+  code_.ops.push_back(op);
+  code_.origins.push_back(instruction.origin);
+}
+
+// Estimates time as if one warp issued the code from top to bottom, waiting for its operands.
+void Assembler::account(const ir::Instruction& instruction) {
+  work_.instructions += instruction.weight;
+  uint32_t& now = work_.latency_cycles;
+  uint32_t ready = now;
+  for_each_use(instruction,
+               [&](ir::Value value) { ready = std::max(ready, ready_cycles_[value.index]); });
+  if (instruction.principal) {
+    const UnitCost& cost = options_.costs[static_cast<size_t>(instruction.unit)];
+    work_.issue_cycles += cost.issue;
+    if (instruction.unit == Unit::kGlobal && instruction.role == ir::Role::kAccess) {
+      work_.global_bytes += instruction.access.bytes;
+    }
+    now = ready + cost.issue;
+    ready += cost.latency;
+  }
+  for (const ir::Value result : instruction.results) ready_cycles_[result.index] = ready;
+}
+
+}  // namespace heddle::ptx

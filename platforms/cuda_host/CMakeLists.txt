@@ -28,12 +28,16 @@ list(TRANSFORM functions REPLACE " T (.+)" "HEDDLE_FUNCTION(\\1)\n")
 list(JOIN functions "" functions)
 file(CONFIGURE OUTPUT functions.inc CONTENT "${functions}")
 
-add_executable(heddle_list_cuda_errors cudart/list_errors.cpp)
-target_link_libraries(heddle_list_cuda_errors PRIVATE CUDA::cudart_static)
-set_target_properties(heddle_list_cuda_errors
-                      PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-add_custom_command(OUTPUT error_texts.inc COMMAND heddle_list_cuda_errors error_texts.inc
-                   DEPENDS heddle_list_cuda_errors)
+set(error_texts ${CMAKE_CURRENT_BINARY_DIR}/error_texts.inc)
+if(NOT HEDDLE_ERROR_TEXTS_FROM STREQUAL CUDAToolkit_VERSION OR NOT EXISTS ${error_texts})
+  try_run(HEDDLE_LISTER_STATUS HEDDLE_LISTER_BUILT ${CMAKE_CURRENT_BINARY_DIR}
+          ${CMAKE_CURRENT_SOURCE_DIR}/cudart/list_errors.cpp
+          LINK_LIBRARIES CUDA::cudart_static COMPILE_OUTPUT_VARIABLE log ARGS ${error_texts})
+  if(NOT HEDDLE_LISTER_STATUS STREQUAL "0")
+    message(FATAL_ERROR "cannot list the errors of the CUDA toolkit:\n${log}")
+  endif()
+  set(HEDDLE_ERROR_TEXTS_FROM ${CUDAToolkit_VERSION} CACHE INTERNAL "")
+endif()
 
 set(stream_sources cudart/copies.cpp cudart/stream_work.cpp)
 add_library(heddle_cudart_per_thread OBJECT ${stream_sources})
@@ -42,7 +46,7 @@ target_link_libraries(heddle_cudart_per_thread PRIVATE heddle_cuda_headers)
 
 add_library(heddle_cudart SHARED ${stream_sources} cudart/allocation.cpp cudart/device.cpp
             cudart/errors.cpp cudart/functions.cpp cudart/handles.cpp cudart/properties.cpp
-            cudart/registration.cpp cudart/unsupported.cpp error_texts.inc)
+            cudart/registration.cpp cudart/unsupported.cpp)
 target_include_directories(heddle_cudart PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(heddle_cudart PRIVATE heddle_cuda heddle_cudart_per_thread ${CMAKE_DL_LIBS})
 set_target_properties(heddle_cudart PROPERTIES OUTPUT_NAME cudart SOVERSION 13

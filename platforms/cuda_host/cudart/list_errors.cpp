@@ -1,4 +1,4 @@
-// Runs during the build, and writes the toolkit's name and description of each error as rows of a
+// CMake runs this, and it writes the toolkit's name and description of each error as rows of a
 // table. Programs print and compare those texts, so they must be the same under Heddle.
 #include <cuda_runtime_api.h>
 

@@ -16,7 +16,7 @@ template <class Function>
 uint64_t on_upper_word(double a, Function function) {
   constexpr uint64_t kUpper = 0xFFFF'FFFF'0000'0000;
   const double result = flush(function(flush(from_cell<double>(to_cell(a) & kUpper))));
-  return std::isnan(a) || std::isnan(result) ? 0x7FFF'FFFF'0000'0000 : to_cell(result) & kUpper;
+  return std::isnan(result) ? 0x7FFF'FFFF'0000'0000 : to_cell(result) & kUpper;
 }
 
 }  // namespace

@@ -55,6 +55,11 @@ void add_carry_rows(InstructionTable& table) {
   table.add("addc|subc {cc} u32|s32|u64|s64", "T T T", Unit::kInteger, decode);
   table.add("mad lo|hi cc u32|s32|u64|s64", "T T T T", Unit::kInteger, decode);
   table.add("madc lo|hi {cc} u32|s32|u64|s64", "T T T T", Unit::kInteger, decode);
+
+  // Forms that ptxas takes and the manual does not define.
+  table.add("addc|subc u16|s16", "T T T", Unit::kInteger, refuse);
+  table.add("madc lo|hi u16|s16", "T T T T", Unit::kInteger, refuse);
+  table.add("madc hi sat s32", "T T T T", Unit::kInteger, refuse);
 }
 
 }  // namespace heddle::ptx

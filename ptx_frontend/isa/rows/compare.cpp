@@ -117,15 +117,19 @@ void check_form(const Decoder& d, Type compared) {
   if ((d.which({"and", "or", "xor"}) < 3) != (d.operand_count() == 4)) {
     d.fail("a fourth operand and .and, .or or .xor go together");
   }
-  const bool may_flush = compared == Type::kF32 || compared == Type::kF16 ||
-                         compared == Type::kF16x2 || d.type() == Type::kF16;
+  const bool may_flush =
+      d.type() != Type::kBf16 &&
+      (compared == Type::kF32 || compared == Type::kF16 || compared == Type::kF16x2);
   if (d.mode().ftz && !may_flush)
-    d.fail(fmt::format("'.ftz' does not apply to .{}", name_of(compared)));
+    d.fail(fmt::format("'.ftz' does not apply to '{}'", d.spelling()));
 }
 
 void decode_setp(Decoder& d) {
   const Type type = d.type();
   check_form(d, type);
+  if (d[0].kind == ast::Operand::kPair && is_half(type) && !is_pair(type)) {
+    d.fail(d[0], fmt::format("comparing .{} gives only one predicate", name_of(type)));
+  }
   if (d[0].kind != ast::Operand::kPair && d.operand_count() == 3) {
     compare(d, type, 0, d.destination(d[0], Type::kPred));
     return;

@@ -86,7 +86,10 @@ void integer_to_integer(Decoder& d) {
   chain.finish(only_widens ? ir::Role::kWiden : ir::Role::kPure);
 }
 
-void check_flush(const Decoder& d) {
+void check_modifiers(const Decoder& d) {
+  if (d.mode().sat && (d.type() == Type::kBf16 || d.source_type() == Type::kBf16)) {
+    d.fail("'.sat' does not apply to .bf16");
+  }
   if (d.mode().ftz && d.type() != Type::kF32 && d.source_type() != Type::kF32) {
     d.fail("'.ftz' needs an .f32 source or result");
   }
@@ -102,7 +105,7 @@ uint64_t encode_integer(const Mode& mode, T a) {
 }
 
 void integer_to_float(Decoder& d) {
-  check_flush(d);
+  check_modifiers(d);
   Chain chain(d);
   chain.extend_to_word();
   const Type to = d.type();
@@ -127,7 +130,7 @@ void integer_to_float(Decoder& d) {
 // Leaves an FP32 or an FP64, rounded to a whole number if the instruction asks for that.
 void read_float(Chain& chain, bool will_truncate) {
   const Decoder& d = chain.d;
-  check_flush(d);
+  check_modifiers(d);
   if (chain.type == Type::kF32 && d.mode().ftz) chain.then(flush_handler(chain.target), Type::kF32);
   if (bytes_of(chain.type) == 2)
     chain.then(from_half_handler(chain.type, chain.target), Type::kF32);
@@ -186,7 +189,7 @@ void float_to_float(Decoder& d) {
   if (d.which({"rni", "rzi", "rmi", "rpi"}) < 4 && to != from) {
     d.fail("rounding to an integer needs the same type on both sides");
   }
-  if (rounds != narrows && !between_halves && !(rounds && from == Type::kBf16)) {
+  if (rounds != narrows && !between_halves && !(rounds && from == Type::kBf16 && to != from)) {
     d.fail(fmt::format("converting .{} to .{} {} a rounding modifier", name_of(from), name_of(to),
                        narrows ? "needs" : "is exact, and cannot take"));
   }

@@ -83,6 +83,8 @@ void add_float_rows(InstructionTable& table) {
                            return has_property(mode.variant, a);
                          })));
 
+  table.add("rcp $rnd ftz f64", "T T", kUnit, refuse);  // Only ptxas knows it.
+
   // Mixed precision.
   table.add("add|sub {$rnd} {sat} f32 f16|bf16", "T S T", kUnit, refuse);
   table.add("fma $rnd {sat} f32 f16|bf16", "T S S T", kUnit, refuse);

@@ -67,6 +67,7 @@ void add_half_rows(InstructionTable& table) {
            halves([](const Mode&, double a, double b, double c) {
              return sum_rounded_to_odd(a * b, c);
            }));
+  table.add("fma rz|rm|rp {relu} $bf16", "T T T T", kUnit, refuse);  // Only ptxas knows these.
   add_both("neg {ftz} $f16", "neg $bf16", "T T", kUnit,
            halves([](const Mode&, double a) { return -a; }));
   add_both("abs {ftz} $f16", "abs $bf16", "T T", kUnit,

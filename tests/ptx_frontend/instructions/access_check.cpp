@@ -16,7 +16,7 @@ constexpr size_t kUniformPattern = 1;
 
 struct Record {
   struct Lane {
-    uint64_t active, region, offset, registers[5];
+    uint64_t active, region, offset, registers[4], padding;
   } lanes[32];
   uint8_t global[kRegionBytes];
   uint8_t shared[kRegionBytes];
@@ -68,7 +68,8 @@ std::string copy_memory(const Access& access, bool in) {
   return text;
 }
 
-std::string choose_address(const Access& access, int displacement) {
+// The last step adds a constant, which lowering may fold. In 32 bits it may undo a wrap.
+std::string choose_address(const Access& access, int displacement, int64_t addend) {
   std::string text = format("add.u64 %base, %record, {};\n", offsetof(Record, global));
   if (access.space.qualifier.empty()) text += "cvta.global.u64 %base, %base;\n";
   for (const Region region : access.space.regions) {
@@ -83,11 +84,17 @@ std::string choose_address(const Access& access, int displacement) {
                 : format("setp.eq.u64 %p, %region, {}; selp.u64 %base, %word, %base, %p;\n",
                          static_cast<int>(region));
   }
-  return text + format("add.u64 %base, %base, %offset; sub.s64 %base, %base, {};\n", displacement) +
-         narrow("%at", access.space.address_bits, "%base");
+  const int bits = access.space.address_bits;
+  return text +
+         format("add.u64 %base, %base, %offset; sub.s64 %base, %base, {};\n",
+                displacement + addend) +
+         narrow("%near", bits, "%base") + format("add.s{} %at, %near, {};\n", bits, addend);
 }
 
-std::string make_module(const Access& access, int displacement) {
+std::string make_module(const Access& access, Random& random) {
+  constexpr std::array<int64_t, 5> kAddends{0, 64, -64, 0x7FFFFF00, -0x7FFFFF00};
+  const int64_t addend = kAddends[random() % kAddends.size()];
+  const int displacement = (static_cast<int>(random() % 3) - 1) * static_cast<int>(kMargin);
   const int bits = access.type.register_bits();
   std::string constants;
   if (uses(access, Region::kConstant)) {
@@ -112,7 +119,7 @@ std::string make_module(const Access& access, int displacement) {
       .reg .pred %p, %active;
       .reg .b32 %block, %lane;
       .reg .b64 %record, %row, %column, %shared_at, %local_at, %word, %region, %offset, %base;
-      .reg .b{address_bits} %at;
+      .reg .b{address_bits} %near, %at;
       .reg .b{bits} %v<4>;
       {scratch}
       mov.u32 %block, %ctaid.x;
@@ -146,7 +153,7 @@ std::string make_module(const Access& access, int displacement) {
       fmt::arg("scratch", code.find("%t128") == std::string::npos ? "" : declare("%t128", 128)),
       fmt::arg("record_bytes", sizeof(Record)), fmt::arg("load_registers", load_registers),
       fmt::arg("copy_in", copy_memory(access, true)),
-      fmt::arg("address", choose_address(access, displacement)), fmt::arg("code", code),
+      fmt::arg("address", choose_address(access, displacement, addend)), fmt::arg("code", code),
       fmt::arg("guarded_code", replace_all(code, ";", "; @%active")),
       fmt::arg("store_registers", store_registers),
       fmt::arg("copy_out", copy_memory(access, false)));
@@ -174,17 +181,24 @@ void place_lanes(Record& record, size_t block, const Access& access, Random& ran
     lane.offset = kMargin + (region == Region::kLocal ? offset % (kLocalBytes - kMargin) : offset);
     // The address of a lane that takes no part may be anything.
     if (lane.active == 0 && stray) lane.offset = 0x7654321;
-    for (uint64_t& value : lane.registers) {
-      value = static_cast<uint64_t>(low_bits(value, access.type.register_bits()));
-    }
   }
 }
 
 void choose_operands(const LaneAccess& lane, const Type& type, const Inputs& inputs,
                      Random& random) {
   lane.store(type, inputs.a);
-  lane.registers[1] =
-      static_cast<uint64_t>(low_bits(random() % 8 == 0 ? inputs.a : inputs.b, type.width()));
+  const Wide operand = random() % 8 == 0 ? inputs.a : inputs.b;
+  std::memcpy(&lane.registers[1], &operand, type.width() / 8);
+}
+
+// Registers are loaded from words with noise above their bits, and stored back without it.
+void forget_noise(std::vector<Record>& records, int bits) {
+  const auto mask = static_cast<uint64_t>(low_bits(-1, bits));
+  for (Record& record : records) {
+    for (Record::Lane& lane : record.lanes) {
+      for (uint64_t& value : lane.registers) value &= mask;
+    }
+  }
 }
 
 }  // namespace
@@ -227,10 +241,9 @@ void check_access(Checker& check, const Access& access,
 
   std::vector<uint64_t> buffer(blocks * kRecordWords);
   std::memcpy(buffer.data(), records.data(), blocks * sizeof(Record));
-  const int displacement = (static_cast<int>(random() % 3) - 1) * static_cast<int>(kMargin);
-  if (!check.run({access.code, make_module(access, displacement), blocks, 32, {}, true}, buffer))
-    return;
+  if (!check.run({access.code, make_module(access, random), blocks, 32, {}, true}, buffer)) return;
 
+  forget_noise(records, access.type.register_bits());
   for_active_lanes(oracle);
   if (std::memcmp(buffer.data(), records.data(), blocks * sizeof(Record)) == 0) return;
   std::vector<uint64_t> expected(buffer.size());

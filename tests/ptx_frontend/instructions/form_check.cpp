@@ -54,6 +54,16 @@ std::string literal(const Type& type, Wide value) {
   return type.bits == 32 ? format("0f{:08X}", value) : format("0d{:016X}", value);
 }
 
+// Each copy of the code has scratch registers of its own, as lowering folds those written once.
+std::string with_scratch(const std::string& code) {
+  std::string text = "{\n";
+  for (const int bits : {8, 16, 32, 64, 128}) {
+    const std::string scratch = format("%t{}", bits);
+    if (code.find(scratch) != std::string::npos) text += declare(scratch, bits);
+  }
+  return text + code + ";\n}\n";
+}
+
 std::string source_name(size_t index) { return format("%s{}", index); }
 std::string result_name(size_t index) { return format("%d{}", index); }
 
@@ -62,11 +72,11 @@ class FormKernel {
   FormKernel(const Form& form, const Effort& effort)
       : form_(form), table_(table_for(form.sources, effort)), count_(table_.cases.size()) {
     Random random = seeded_by(form.code);
-    const std::string code = form.code + ";\n";
+    const std::string code = with_scratch(form.code);
     add("plainly", code);
     const std::vector<uint64_t> active(table_.planes.begin(), table_.planes.begin() + count_);
-    add_partial("under a guard", "@%active " + replace_all(form.code, ";", "; @%active") + ";\n",
-                active);
+    add_partial("under a guard",
+                with_scratch("@%active " + replace_all(form.code, ";", "; @%active")), active);
     add_partial("after a branch", "@!%active bra skip;\n" + code + "skip:\n", active);
     for (size_t source = 0; source < form.sources.size(); ++source) {
       add_aliases(source, code);
@@ -132,10 +142,6 @@ class FormKernel {
       setp.ne.b64 %active, %word, 0;
       )",
                               kModuleHeader, kOldValue);
-    for (const int bits : {8, 16, 32, 64, 128}) {
-      const std::string scratch = format("%t{}", bits);
-      if (form_.code.find(scratch) != std::string::npos) text += declare(scratch, bits);
-    }
     for (size_t i = 0; i < form_.results.size(); ++i) {
       text += declare(result_name(i), form_.results[i].register_bits());
       text += declare(format("%kept{}", i), 64);

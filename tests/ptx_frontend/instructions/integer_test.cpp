@@ -46,6 +46,27 @@ INSTRUCTION_TEST(Integer, Multiply) {
         [](const Inputs& in) { return kS32.clamp(product_half(kS32, in, true) + in.c); });
 }
 
+// The steps of an address, which lowering may join into one.
+INSTRUCTION_TEST(Integer, WideningThenAdding) {
+  for (const char* const sum : {"%d0, #, %s0", "%d0, %s0, #"}) {
+    for (const Type& t : {kU16, kS16, kU32, kS32}) {
+      const Type wide = t.bits == 16 ? kS32 : kS64;
+      const std::string scratch = format("%t{}", wide.bits);
+      const std::string add = format("add.{} {}", wide, replace_all(sum, "#", scratch));
+      check({format("mul.wide.{} {}, %s1, %s2; {}", t, scratch, add), {wide}, {wide, t, t}},
+            [](const Inputs& in) { return in.a + in.b * in.c; });
+      for (const char sign : {'u', 's'}) {
+        for (const Type& source : {t, t.in_register(64)}) {
+          check({format("cvt.{}{}.{} {}, %s1; {}", sign, wide.bits, t, scratch, add),
+                 {wide},
+                 {wide, source}},
+                [](const Inputs& in) { return in.a + in.b; });
+        }
+      }
+    }
+  }
+}
+
 INSTRUCTION_TEST(Integer, Multiply24) {
   for (const Type& t : {kU32, kS32}) {
     const Type narrow_type{"", t.kind, 24};

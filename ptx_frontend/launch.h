@@ -28,13 +28,14 @@ struct Launch {
   uint64_t block_count() const { return uint64_t{grid[0]} * grid[1] * grid[2]; }
   uint32_t block_threads() const { return block[0] * block[1] * block[2]; }
   uint32_t block_warps() const { return (block_threads() + 31) / 32; }
+  uint64_t block_local_bytes() const { return uint64_t{block_warps()} * 32 * stack_bytes; }
 };
 
 // Where and when one block runs.
 struct Placement {
   uint64_t block = 0;  // Counted with x fastest.
   uint32_t sm = 0;
-  uint64_t local_memory = 0;  // The virtual address of 32 * stack_bytes for each of its warps.
+  uint64_t local_memory = 0;  // The virtual address of its block_local_bytes().
   uint64_t cycle = 0;
 };
 

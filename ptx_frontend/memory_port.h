@@ -72,6 +72,10 @@ struct LaneFault {
   std::string cause;
 };
 
+// `problem` ends a sentence about the access, as "is misaligned" does.
+LaneFault access_fault(FaultKind kind, const Access& access, unsigned lane, uint64_t address,
+                       std::string_view problem);
+
 // Virtual addresses that may be reached through a host pointer. Both ends are multiples of
 // kMaxAccessBytes.
 struct Window {

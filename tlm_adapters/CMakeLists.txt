@@ -1,0 +1,3 @@
+add_library(heddle_tlm STATIC ram.cpp sparse_memory.cpp)
+heddle_expose_folder(heddle_tlm tlm_adapters)
+target_link_libraries(heddle_tlm PUBLIC heddle_systemc)

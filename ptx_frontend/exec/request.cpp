@@ -9,15 +9,6 @@
 namespace heddle::ptx {
 namespace {
 
-[[noreturn]] void fault(FaultKind kind, const Access& access, Space space, unsigned lane,
-                        uint64_t address, std::string_view problem) {
-  constexpr std::array<std::string_view, 3> kNames = {"load", "store", "atomic"};
-  throw LaneFault{
-      kind, lane, address,
-      fmt::format("{}-byte {} at {} address {:#x} {}", access.bytes,
-                  kNames[static_cast<size_t>(access.kind)], name_of(space), address, problem)};
-}
-
 uint64_t size_of(Space space, const Context& context) {
   if (space == Space::kShared) return context.shared_bytes;
   if (space == Space::kLocal) return context.launch->stack_bytes;
@@ -26,8 +17,8 @@ uint64_t size_of(Space space, const Context& context) {
 }
 
 // Turns a generic address into one of a space, and checks it.
-Space resolve(const Access& access, const Context& context, unsigned lane, uint64_t& address) {
-  Space space = access.space;
+Space resolve(Access access, const Context& context, unsigned lane, uint64_t& address) {
+  Space& space = access.space;
   if (space == Space::kGeneric) {
     space = address - kSharedWindow < kWindowBytes  ? Space::kShared
             : address - kLocalWindow < kWindowBytes ? Space::kLocal
@@ -35,15 +26,15 @@ Space resolve(const Access& access, const Context& context, unsigned lane, uint6
     if (space != Space::kGlobal) address %= kWindowBytes;
   }
   if (address % access.bytes != 0) {
-    fault(FaultKind::kMisalignedAddress, access, space, lane, address, "is misaligned");
+    throw access_fault(FaultKind::kMisalignedAddress, access, lane, address, "is misaligned");
   }
   if (space != Space::kGlobal && address >= size_of(space, context)) {
-    fault(FaultKind::kIllegalAddress, access, space, lane, address,
-          fmt::format("is outside that space's {} bytes", size_of(space, context)));
+    throw access_fault(FaultKind::kIllegalAddress, access, lane, address,
+                       fmt::format("is outside that space's {} bytes", size_of(space, context)));
   }
   if (space == Space::kLocal && access.kind == AccessKind::kAtomic) {
-    fault(FaultKind::kInvalidAddressSpace, access, space, lane, address,
-          "is not allowed: atomics need global or shared memory");
+    throw access_fault(FaultKind::kInvalidAddressSpace, access, lane, address,
+                       "is not allowed: atomics need global or shared memory");
   }
   return space;
 }
@@ -90,6 +81,14 @@ void write_result(const Context& context, Slot slot, Type type, unsigned lane, c
 }
 
 }  // namespace
+
+LaneFault access_fault(FaultKind kind, const Access& access, unsigned lane, uint64_t address,
+                       std::string_view problem) {
+  constexpr std::array<std::string_view, 3> kNames = {"load", "store", "atomic"};
+  return {kind, lane, address,
+          fmt::format("the {}-byte {} {} at {:#x} {}", access.bytes, name_of(access.space),
+                      kNames[static_cast<size_t>(access.kind)], address, problem)};
+}
 
 void complete(MemoryRequest& request, Context& context) {
   const Space declared = request.access.space;

@@ -12,7 +12,7 @@ using ast::Operand;
 bool fits(Type declared, Type wanted, Fit fit) {
   if (declared == wanted) return true;
   if (declared == Type::kPred || wanted == Type::kPred) return false;
-  const TypeClass have = class_of(declared);
+  const TypeClass have = declared == Type::kF16x2 ? TypeClass::kBits : class_of(declared);
   const TypeClass want = class_of(wanted);
   const bool may_be_wider = fit == Fit::kWider && want != TypeClass::kPacked;
   if (may_be_wider ? bytes_of(declared) < bytes_of(wanted)

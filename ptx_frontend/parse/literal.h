@@ -25,15 +25,17 @@ struct Literal {
 
   // Its bits as a value of `type`, if PTX allows it there.
   std::optional<uint64_t> as(Type type) const {
-    if (type == Type::kF32 || (type == Type::kB32 && !is_integer())) {
+    if (type == Type::kF32 || (type == Type::kB32 && kind == kSingle)) {
       if (is_integer()) return std::nullopt;
       return kind == kSingle ? bits : std::bit_cast<uint32_t>(static_cast<float>(real()));
     }
-    if (type == Type::kF64 || (type == Type::kB64 && !is_integer())) {
+    if (type == Type::kF64 || (type == Type::kB64 && kind == kDouble)) {
       if (is_integer()) return std::nullopt;
       return std::bit_cast<uint64_t>(real());
     }
-    if (!is_integer() || class_of(type) == TypeClass::kFloat) return std::nullopt;
+    const bool is_float =
+        class_of(type) == TypeClass::kFloat || type == Type::kBf16 || type == Type::kBf16x2;
+    if (!is_integer() || is_float) return std::nullopt;
     return bits;
   }
 };

@@ -4,3 +4,4 @@ target_link_libraries(heddle_systemc_test_main PUBLIC heddle_systemc GTest::gtes
 add_library(heddle_ptx_runner STATIC ptx_runner.cpp)
 heddle_expose_folder(heddle_ptx_runner tests/support)
 target_link_libraries(heddle_ptx_runner PUBLIC heddle_ptx)
+target_compile_options(heddle_ptx_runner PRIVATE -O2)

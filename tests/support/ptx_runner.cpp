@@ -121,8 +121,7 @@ RunResult PtxRunner::run(const std::string& kernel_name, const std::vector<uint6
   std::copy(launch.parameters.begin(), launch.parameters.end(),
             memory(launch.parameter_address, kernel.parameter_bytes).begin());
   launch.data_address = state_->data;
-  const uint64_t block_local_bytes =
-      uint64_t{launch.block_warps()} * ptx::kLanes * launch.stack_bytes;
+  const uint64_t block_local_bytes = launch.block_local_bytes();
   const uint64_t local_memory = allocate(launch.block_count() * block_local_bytes);
 
   ptx::Grid grid(kernel, launch);

@@ -92,7 +92,7 @@ enum heddle_fault_code {
   HEDDLE_FAULT_ASSERT = 6,
   HEDDLE_FAULT_STACK_OVERFLOW = 7,
   HEDDLE_FAULT_DEADLOCK = 8,            /* A barrier that can never complete. */
-  HEDDLE_FAULT_ILLEGAL_INSTRUCTION = 9, /* Such as barrier 16, or a lane outside its own mask. */
+  HEDDLE_FAULT_ILLEGAL_INSTRUCTION = 9, /* Such as a wait at barrier 16. */
   HEDDLE_FAULT_INVALID_PC = 10,         /* An indirect call or branch to nowhere. */
   HEDDLE_FAULT_BAD_COMMAND = 11,
   HEDDLE_FAULT_CYCLE_LIMIT = 12

@@ -1,0 +1,154 @@
+#include "sc_models/command_processor/command_processor.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace heddle {
+namespace {
+
+constexpr uint64_t kFetchCycles = 100;
+constexpr uint32_t kMaxPacketBytes = 64 << 10;
+// Parsing PTX recurses, to a stated depth.
+constexpr size_t kStackBytes = 2 << 20;
+
+}  // namespace
+
+CommandProcessor::CommandProcessor(const sc_core::sc_module_name& name, const GpuConfig& config)
+    : sc_module(name),
+      memory("memory", config),
+      log(config, [this] { return await_log_room(); }),
+      config_(config),
+      clock_(config.sm.clock),
+      modules_(config, memory) {
+  registers.on_transport = [this](tlm::tlm_generic_payload& payload, sc_core::sc_time& /*delay*/) {
+    access_register(payload);
+  };
+  registers.on_debug = [this](tlm::tlm_generic_payload& payload) {
+    access_register(payload);
+    return payload.is_response_ok() ? 4U : 0U;
+  };
+
+  sc_core::sc_spawn_options options;
+  options.set_stack_size(kStackBytes);
+  for (size_t i = 0; i < rings_.size(); ++i) {
+    sc_core::sc_spawn([this, i] { serve(rings_[i]); }, fmt::format("ring{}", i).c_str(), &options);
+  }
+  sc_core::sc_spawn([this] { reset_when_idle(); }, "reset");
+}
+
+void CommandProcessor::serve(Ring& ring) {
+  for (;;) {
+    while (stopped_ || ring.get == ring.put) wait(ring.doorbell);
+    ring.busy = true;
+    wait(std::max(clock_.time_of(kFetchCycles), memory.take_delay()));
+    std::optional<Fault> pending;
+    try {
+      if (!stopped_) {
+        if (page_table_changed_) set_page_table();
+        memory.forget_refusals();
+        const RingRegisters before = ring;
+        const Packet packet = fetch(before);
+        execute(ring, packet);
+        if (!stopped_) ring.get = (before.get + packet.header.bytes) % before.size;
+      }
+    } catch (const Fault& fault) {
+      // Raising it may wait, which must not happen inside a handler: all SystemC threads share the
+      // C++ runtime's record of caught exceptions.
+      pending = fault;
+    }
+    if (pending) raise(ring, *pending);
+    ring.busy = false;
+    if (resetting_) may_reset_.notify();
+  }
+}
+
+CommandProcessor::Packet CommandProcessor::fetch(const RingRegisters& ring) {
+  if ((ring.base | ring.size | ring.put) % HEDDLE_PACKET_ALIGNMENT != 0 || ring.put >= ring.size ||
+      ring.get >= ring.size) {
+    throw bad_command(fmt::format("a ring of {} bytes at {:#x} cannot have PUT at {}", ring.size,
+                                  ring.base, ring.put));
+  }
+  Packet packet = {ring.base + ring.get};
+  const auto header = memory.read<heddle_packet_header>(packet.address, "a ring");
+  const uint32_t available = (ring.put > ring.get ? ring.put : ring.size) - ring.get;
+  const bool is_padding = header.opcode == HEDDLE_OP_NOP;
+  if (header.bytes == 0 || header.bytes % HEDDLE_PACKET_ALIGNMENT != 0 ||
+      header.bytes > available || (header.bytes > kMaxPacketBytes && !is_padding)) {
+    throw bad_command(
+        fmt::format("the packet at {:#x} cannot have {} bytes", packet.address, header.bytes));
+  }
+  packet.header = header;
+  if (!is_padding) {
+    packet.bytes.resize(header.bytes);
+    memory.read(packet.address, packet.bytes, "a ring");
+  }
+  return packet;
+}
+
+void CommandProcessor::set_page_table() {
+  page_table_changed_ = false;
+  MemoryPayload payload;
+  memory.send(payload, MemoryPayload::Operation::kSetPageTable, page_table_);
+}
+
+void CommandProcessor::interrupt(uint32_t causes) {
+  InterruptPayload payload = {causes};
+  sc_core::sc_time delay;
+  interrupts->b_transport(payload, delay);
+}
+
+void CommandProcessor::announce() {
+  ++news_count_;
+  news_.notify();
+}
+
+void CommandProcessor::stop() {
+  stopped_ = true;
+  for (Ring& ring : rings_) {
+    if (ring.job != nullptr) ring.job->cancelled = true;
+  }
+  announce();
+}
+
+// Only the first fault counts.
+void CommandProcessor::raise(const Ring& ring, const Fault& fault) {
+  if (stopped_) return;
+  stop();
+  try {
+    log.write(HEDDLE_LOG_DIAGNOSTIC, fault.message + "\n");
+  } catch (const Fault&) {
+    SC_REPORT_WARNING("/Heddle/fault", fault.message.c_str());
+  }
+  if (resetting_) return;
+  fault_ = fault;
+  fault_ring_ = &ring - rings_.data();
+  interrupt(HEDDLE_IRQ_FAULT);
+}
+
+bool CommandProcessor::await_log_room() {
+  if (resetting_) return false;
+  interrupt(HEDDLE_IRQ_LOG);
+  wait(news_);
+  return !resetting_;
+}
+
+void CommandProcessor::reset_when_idle() {
+  const auto is_busy = [](const Ring& ring) { return ring.busy; };
+  for (;;) {
+    while (!resetting_ || std::any_of(rings_.begin(), rings_.end(), is_busy)) wait(may_reset_);
+    for (RingRegisters& ring : rings_) ring = {};
+    log.registers = {};
+    log.memory.forget_refusals();
+    modules_.clear();
+    page_table_ = 0;
+    set_page_table();
+    launch_count_ = 0;
+    fault_ = {};
+    fault_ring_ = 0;
+    stopped_ = resetting_ = false;
+    interrupt(HEDDLE_IRQ_RESET);
+  }
+}
+
+}  // namespace heddle

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <array>
+
+#include "sc_models/command_processor/log.h"
+#include "sc_models/command_processor/module_store.h"
+#include "tlm_adapters/clock.h"
+
+namespace heddle {
+
+// Fetches packets from the rings, each in a process of its own, and has them carried out.
+class CommandProcessor : public sc_core::sc_module {
+ public:
+  TargetEndpoint<> registers{"registers"};
+  InitiatorEndpoint<InterruptProtocol> interrupts{"interrupts"};
+  InitiatorEndpoint<LaunchProtocol> launches{"launches"};
+  InitiatorEndpoint<CopyProtocol> copies{"copies"};
+  MemoryClient memory;
+  Log log;
+
+  CommandProcessor(const sc_core::sc_module_name& name, const GpuConfig& config);
+
+ private:
+  struct RingRegisters {
+    uint64_t base = 0;
+    uint32_t size = 0;
+    uint32_t put = 0;
+    uint32_t get = 0;
+  };
+
+  struct Ring : RingRegisters {
+    bool busy = false;
+    Job* job = nullptr;  // What it waits for in another block.
+    sc_core::sc_event doorbell;
+  };
+
+  struct Packet {
+    uint64_t address = 0;
+    heddle_packet_header header{};
+    std::vector<uint8_t> bytes;  // Of the whole packet, unless it is padding.
+
+    template <class T>
+    T as() const;
+  };
+
+  // registers.cpp
+  std::optional<uint32_t> read_register(uint64_t offset) const;
+  bool write_register(uint64_t offset, uint32_t value);
+  void access_register(tlm::tlm_generic_payload& payload);
+
+  // command_processor.cpp: the life of the rings.
+  void serve(Ring& ring);
+  Packet fetch(const RingRegisters& ring);
+  void set_page_table();
+  void interrupt(uint32_t causes);
+  void announce();
+  void stop();
+  void raise(const Ring& ring, const Fault& fault);
+  void reset_when_idle();
+  bool await_log_room();
+
+  // packets.cpp
+  void execute(Ring& ring, const Packet& packet);
+  void fence(const heddle_fence_packet& packet);
+  void await(const heddle_wait_packet& packet);
+  template <class Protocol>
+  void delegate(Ring& ring, InitiatorEndpoint<Protocol>& socket,
+                typename Protocol::tlm_payload_type& job);
+  void copy(Ring& ring, CopyPayload payload);
+  void launch(Ring& ring, const Packet& packet);
+  void answer(uint64_t address, uint64_t capacity, const Reply& reply);
+
+  const GpuConfig& config_;
+  Clock clock_;
+  ModuleStore modules_;
+  std::array<Ring, HEDDLE_RING_COUNT> rings_;
+  uint64_t page_table_ = 0;
+  bool page_table_changed_ = true;
+  uint64_t launch_count_ = 0;
+
+  bool stopped_ = false;  // By a fault or for a reset.
+  bool resetting_ = false;
+  Fault fault_;
+  uint32_t fault_ring_ = 0;
+  uint64_t news_count_ = 0;
+  sc_core::sc_event news_;  // A register or a fence was written.
+  sc_core::sc_event may_reset_;
+};
+
+}  // namespace heddle

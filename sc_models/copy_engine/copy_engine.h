@@ -1,0 +1,22 @@
+#pragma once
+
+#include "sc_models/links/memory_client.h"
+
+namespace heddle {
+
+// Copies and fills rows of bytes. It serves several rings at once, each in the caller's process.
+class CopyEngine : public sc_core::sc_module {
+ public:
+  TargetEndpoint<CopyProtocol> commands{"commands"};
+  MemoryClient memory;
+
+  CopyEngine(const sc_core::sc_module_name& name, const GpuConfig& config);
+
+ private:
+  void execute(const CopyPayload& copy);
+  uint64_t bandwidth_for(const CopyPayload& copy);
+
+  const GpuConfig& config_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,184 @@
+#include "sc_models/dispatcher/dispatcher.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace heddle {
+namespace {
+
+// So that blocks which only spin still use up a slice.
+constexpr uint64_t kLeastChargePerTurn = 64;
+constexpr size_t kStackBytes = 1 << 20;
+
+bool has_output(ptx::Grid& grid) {
+  return !grid.output().printed.empty() || !grid.output().failed_assertions.empty();
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(const sc_core::sc_module_name& name, const GpuConfig& config)
+    : sc_module(name),
+      sms("sms", config.sm.count),
+      config_(config),
+      clock_(config.sm.clock),
+      free_(config.sm.count, Resources::of_sm(config)) {
+  launches.on_transport = [this](LaunchPayload& launch, sc_core::sc_time& delay) {
+    accept(launch, delay);
+  };
+  sc_core::sc_spawn_options options;
+  options.set_stack_size(kStackBytes);
+  sc_core::sc_spawn([this] { dispatch(); }, "dispatch", &options);
+}
+
+// Runs in the sender's process, and returns when there is news for it.
+void Dispatcher::accept(LaunchPayload& launch, sc_core::sc_time& delay) {
+  const auto is_this = [&launch](const Running& other) { return other.launch == &launch; };
+  const auto known = std::find_if(running_.begin(), running_.end(), is_this);
+  Running& kernel = known != running_.end() ? *known : admit(launch);
+  kernel.sender_waits = true;
+  has_work_.notify();
+  wait(kernel.has_news);
+  if (!launch.ended) return;
+  delay = clock_.until(kernel.cycle);
+  running_.remove_if(is_this);
+}
+
+Dispatcher::Running& Dispatcher::admit(LaunchPayload& launch) {
+  const ptx::Launch& shape = launch.grid->launch();
+  Running& kernel = running_.emplace_back();
+  kernel.launch = &launch;
+  kernel.needs = Resources::of_block(config_, launch.grid->kernel(), shape);
+  kernel.first_cycle = clock_.now();
+  kernel.cycle = kernel.first_cycle + config_.launch.latency;
+  kernel.statistics = {launch.grid->kernel().name, shape.grid, shape.block};
+
+  BlockPayload& pattern = kernel.pattern;
+  pattern.grid = launch.grid;
+  pattern.placement.cycle = kernel.cycle;
+  pattern.blocks_per_sm = Resources::of_sm(config_).room_for(kernel.needs);
+  pattern.busy_sms = std::min<uint64_t>(shape.block_count(), sms.size());
+  pattern.tally = &kernel.tally;
+  return kernel;
+}
+
+void Dispatcher::dispatch() {
+  for (;;) {
+    std::optional<uint64_t> earliest;
+    bool moved = false;
+    for (Running& kernel : running_) {
+      if (!kernel.sender_waits || !advance(kernel)) continue;
+      moved = true;
+      report(kernel);
+      if (kernel.sender_waits) earliest = std::min(earliest.value_or(kernel.cycle), kernel.cycle);
+    }
+    // The platform catches up after each slice, whatever its quantum.
+    if (moved) {
+      wait(earliest ? clock_.until(*earliest) : sc_core::SC_ZERO_TIME);
+    } else {
+      wait(has_work_);
+    }
+  }
+}
+
+// Runs one slice's worth of blocks. Returns false if other kernels leave it no room at all.
+bool Dispatcher::advance(Running& kernel) {
+  const LaunchPayload& launch = *kernel.launch;
+  uint64_t charged = 0;
+  while (charged < config_.simulation.slice && !launch.cancelled && !launch.fault) {
+    std::optional<BlockPayload> work = place_block(kernel);
+    if (!work) {
+      if (kernel.resident.empty()) break;
+      work = std::move(kernel.resident.front());
+      kernel.resident.pop_front();
+    }
+    const uint64_t before = kernel.tally.warp_instructions;
+    run_slice(kernel, *work);
+    charged += std::max(kernel.tally.warp_instructions - before, kLeastChargePerTurn);
+  }
+  return charged > 0 || launch.cancelled;
+}
+
+std::optional<BlockPayload> Dispatcher::place_block(Running& kernel) {
+  const LaunchPayload& launch = *kernel.launch;
+  const ptx::Launch& shape = launch.grid->launch();
+  if (kernel.next_block == shape.block_count()) return std::nullopt;
+  if (kernel.resident.size() == uint64_t{kernel.pattern.blocks_per_sm} * sms.size())
+    return std::nullopt;
+  if (kernel.spare_local_memory.empty()) {
+    const uint64_t bytes = shape.block_local_bytes();
+    if (launch.local_memory_bytes - kernel.fresh_local_memory < bytes) return std::nullopt;
+    kernel.spare_local_memory.push_back(launch.local_memory + kernel.fresh_local_memory);
+    kernel.fresh_local_memory += bytes;
+  }
+  for (size_t tried = 0; tried < sms.size(); ++tried) {
+    const size_t sm = kernel.next_sm;
+    kernel.next_sm = sm + 1 == sms.size() ? 0 : sm + 1;
+    if (!free_[sm].holds(kernel.needs)) continue;
+    free_[sm].take(kernel.needs);
+    BlockPayload work = kernel.pattern;
+    work.placement.block = kernel.next_block++;
+    work.placement.sm = sm;
+    work.placement.local_memory = kernel.spare_local_memory.back();
+    kernel.spare_local_memory.pop_back();
+    return work;
+  }
+  return std::nullopt;
+}
+
+void Dispatcher::run_slice(Running& kernel, BlockPayload& work) {
+  sc_core::sc_time delay;
+  sms[work.placement.sm]->b_transport(work, delay);
+  kernel.cycle = std::max(kernel.cycle, work.cycle);
+  if (work.status == ptx::BlockStatus::kFinished) {
+    ++kernel.statistics.finished_blocks;
+    return release(kernel, work);
+  }
+  if (work.fault) kernel.launch->fault = work.fault;
+  work.command = BlockPayload::Command::kResume;
+  kernel.resident.push_back(std::move(work));
+}
+
+void Dispatcher::release(Running& kernel, const BlockPayload& work) {
+  free_[work.placement.sm].give_back(kernel.needs);
+  kernel.spare_local_memory.push_back(work.placement.local_memory);
+}
+
+// Tells the observers how far the kernel is, and its sender if it has ended or printed.
+void Dispatcher::report(Running& kernel) {
+  LaunchPayload& launch = *kernel.launch;
+  KernelStatistics& statistics = kernel.statistics;
+  kernel.cycle = std::max(kernel.cycle, clock_.now());
+  const uint64_t cycles = kernel.cycle - kernel.first_cycle;
+  cycles_spent_ += cycles - statistics.cycles;
+  statistics.cycles = cycles;
+  statistics.warp_instructions = kernel.tally.warp_instructions;
+  statistics.thread_instructions = kernel.tally.thread_instructions;
+
+  const uint64_t limit = config_.simulation.max_cycles;
+  if (limit != 0 && cycles_spent_ > limit && !launch.fault) {
+    launch.fault = {HEDDLE_FAULT_CYCLE_LIMIT, 0,
+                    fmt::format("the limit of {} cycles (--max-cycles) was reached in kernel {}",
+                                limit, ptx::demangled(statistics.name))};
+  }
+  statistics.completed =
+      !launch.fault && statistics.finished_blocks == launch.grid->launch().block_count();
+  launch.ended = statistics.completed || launch.fault || launch.cancelled;
+  for (GpuObserver* observer : observers_) {
+    launch.ended ? observer->kernel_ended(statistics) : observer->kernel_progressed(statistics);
+  }
+  if (launch.ended) {
+    for (BlockPayload& work : kernel.resident) {
+      work.command = BlockPayload::Command::kAbandon;
+      sc_core::sc_time delay;
+      sms[work.placement.sm]->b_transport(work, delay);
+      release(kernel, work);
+    }
+  }
+  if (launch.ended || has_output(*launch.grid)) {
+    kernel.sender_waits = false;
+    kernel.has_news.notify();
+  }
+}
+
+}  // namespace heddle

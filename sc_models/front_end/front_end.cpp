@@ -1,0 +1,155 @@
+#include "sc_models/front_end/front_end.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace heddle {
+namespace {
+
+constexpr uint32_t kAllInterrupts =
+    HEDDLE_IRQ_FENCE | HEDDLE_IRQ_FAULT | HEDDLE_IRQ_LOG | HEDDLE_IRQ_RESET;
+
+// Both targets take whole, consecutive bytes only.
+tlm::tlm_response_status check_shape(const tlm::tlm_generic_payload& payload) {
+  const uint8_t* const enables = payload.get_byte_enable_ptr();
+  if (enables != nullptr) {
+    const size_t count = std::min(payload.get_byte_enable_length(), payload.get_data_length());
+    if (std::count(enables, enables + count, TLM_BYTE_ENABLED) != static_cast<ptrdiff_t>(count)) {
+      return tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;
+    }
+  }
+  const unsigned width = payload.get_streaming_width();
+  return width != 0 && width < payload.get_data_length() ? tlm::TLM_BURST_ERROR_RESPONSE
+                                                         : tlm::TLM_OK_RESPONSE;
+}
+
+std::optional<uint64_t> describe_machine(const GpuConfig& config, uint64_t offset) {
+  const std::pair<heddle_register, uint64_t> values[] = {
+      {HEDDLE_REG_ID, HEDDLE_ID},
+      {HEDDLE_REG_VERSION, HEDDLE_INTERFACE_VERSION},
+      {HEDDLE_REG_COMPUTE_CAPABILITY, config.compute_capability},
+      {HEDDLE_REG_SM_COUNT, config.sm.count},
+      {HEDDLE_REG_SM_CLOCK_KHZ, config.sm.clock / 1000},
+      {HEDDLE_REG_SM_MAX_THREADS, config.sm.max_threads},
+      {HEDDLE_REG_SM_MAX_BLOCKS, config.sm.max_blocks},
+      {HEDDLE_REG_SM_REGISTERS, config.sm.registers},
+      {HEDDLE_REG_SM_SHARED_BYTES, config.sm.shared_memory},
+      {HEDDLE_REG_BLOCK_MAX_SHARED_BYTES, config.sm.max_shared_memory_per_block},
+      {HEDDLE_REG_BLOCK_RESERVED_SHARED_BYTES, config.sm.reserved_shared_memory_per_block},
+      {HEDDLE_REG_L2_BYTES, config.l2.size},
+      {HEDDLE_REG_MEMORY_BYTES_LO, config.memory.size},
+      {HEDDLE_REG_MEMORY_BYTES_HI, config.memory.size >> 32},
+      {HEDDLE_REG_MEMORY_CLOCK_KHZ, config.memory.clock / 1000},
+      {HEDDLE_REG_MEMORY_BUS_BITS, config.memory.bus_bits},
+      {HEDDLE_REG_INTEGRATED, config.memory.integrated ? 1 : 0},
+      {HEDDLE_REG_SYSMEM_ADDRESS_BITS, config.sysmem.address_bits}};
+  for (const auto& [name, value] : values) {
+    if (offset == name) return value;
+  }
+  const uint64_t at = offset - HEDDLE_REG_NAME;
+  if (at >= HEDDLE_NAME_BYTES) return std::nullopt;
+  uint32_t letters = 0;
+  if (at < config.name.size()) config.name.copy(reinterpret_cast<char*>(&letters), 4, at);
+  return letters;
+}
+
+}  // namespace
+
+FrontEnd::FrontEnd(const sc_core::sc_module_name& name, const GpuConfig& config)
+    : sc_module(name), config_(config) {
+  regs.register_b_transport(this, &FrontEnd::access_register);
+  regs.register_transport_dbg(this, &FrontEnd::peek_register);
+  aperture.register_b_transport(this, &FrontEnd::access_aperture);
+  aperture.register_transport_dbg(this, &FrontEnd::debug_aperture);
+  interrupts.on_transport = [this](InterruptPayload& payload, sc_core::sc_time& /*delay*/) {
+    irq_status_ |= payload.causes;
+    irq_changed_.notify();
+  };
+
+  sc_core::sc_spawn_options options;
+  options.spawn_method();
+  options.set_sensitivity(&irq_changed_);
+  sc_core::sc_spawn([this] { irq.write((irq_status_ & irq_enable_) != 0); }, "drive_irq", &options);
+}
+
+std::optional<uint32_t> FrontEnd::read(uint64_t offset) const {
+  if (offset == HEDDLE_REG_IRQ_STATUS) return irq_status_;
+  if (offset == HEDDLE_REG_IRQ_ENABLE) return irq_enable_;
+  return describe_machine(config_, offset);
+}
+
+void FrontEnd::access_register(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
+  const uint64_t offset = payload.get_address();
+  payload.set_response_status(payload.get_data_length() != 4 ? tlm::TLM_BURST_ERROR_RESPONSE
+                              : offset % 4 != 0              ? tlm::TLM_ADDRESS_ERROR_RESPONSE
+                                                             : check_shape(payload));
+  if (!payload.is_response_ok()) return;
+
+  uint32_t written = 0;
+  if (payload.is_write()) std::memcpy(&written, payload.get_data_ptr(), 4);
+  const std::optional<uint32_t> value = read(offset);
+  if (!value) {
+    if (offset == HEDDLE_REG_CONTROL && (written & HEDDLE_CONTROL_RESET) != 0) {
+      irq_status_ = 0;
+      irq_changed_.notify();
+    }
+    payload.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+    return commands->b_transport(payload, delay);
+  }
+  if (payload.is_read()) std::memcpy(payload.get_data_ptr(), &*value, 4);
+  if (!payload.is_write()) return;
+  if (offset == HEDDLE_REG_IRQ_STATUS) {
+    irq_status_ &= ~written;
+  } else if (offset == HEDDLE_REG_IRQ_ENABLE) {
+    irq_enable_ = written & kAllInterrupts;
+  } else {
+    return payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
+  }
+  irq_changed_.notify();
+}
+
+// Writing a register always has an effect, so a debugger can only read.
+unsigned FrontEnd::peek_register(tlm::tlm_generic_payload& payload) {
+  if (!payload.is_read() || payload.get_data_length() != 4 || payload.get_address() % 4 != 0)
+    return 0;
+  const std::optional<uint32_t> value = read(payload.get_address());
+  if (!value) return commands->transport_dbg(payload);
+  std::memcpy(payload.get_data_ptr(), &*value, 4);
+  return 4;
+}
+
+// Returns how many bytes were sent before the first failure.
+template <class Send>
+unsigned FrontEnd::for_each_stripe(const tlm::tlm_generic_payload& payload, Send send) {
+  const uint64_t stripe = config_.memory.interleave;
+  unsigned done = 0;
+  while (done < payload.get_data_length()) {
+    const uint64_t address = payload.get_address() + done;
+    const unsigned bytes =
+        std::min<uint64_t>(payload.get_data_length() - done, stripe - address % stripe);
+    MemoryPayload piece;
+    prepare(piece, payload.get_command(), address, payload.get_data_ptr() + done, bytes);
+    if (address >= config_.memory.size || !send(piece)) break;
+    done += bytes;
+  }
+  return done;
+}
+
+void FrontEnd::access_aperture(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
+  payload.set_response_status(check_shape(payload));
+  if (!payload.is_response_ok()) return;
+  const unsigned done = for_each_stripe(payload, [&](MemoryPayload& piece) {
+    memory->b_transport(piece, delay);
+    return piece.is_response_ok();
+  });
+  if (done != payload.get_data_length())
+    payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+}
+
+unsigned FrontEnd::debug_aperture(tlm::tlm_generic_payload& payload) {
+  return for_each_stripe(payload, [this](MemoryPayload& piece) {
+    return memory->transport_dbg(piece) == piece.get_data_length();
+  });
+}
+
+}  // namespace heddle

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <tlm_utils/simple_target_socket.h>
+
+#include <optional>
+
+#include "heddle/gpu_config.h"
+#include "sc_models/links/control_links.h"
+#include "sc_models/links/memory_link.h"
+
+namespace heddle {
+
+// The GPU as a CPU sees it. It answers for the identity and interrupt registers, passes the rest
+// to the command processor, drives the interrupt line, and opens the aperture onto GPU memory.
+class FrontEnd : public sc_core::sc_module {
+ public:
+  tlm_utils::simple_target_socket<FrontEnd> regs{"regs"};
+  tlm_utils::simple_target_socket_optional<FrontEnd> aperture{"aperture"};
+  sc_core::sc_out<bool> irq{"irq"};
+
+  InitiatorEndpoint<> commands{"commands"};
+  TargetEndpoint<InterruptProtocol> interrupts{"interrupts"};
+  MemoryInitiator memory{"memory"};
+
+  FrontEnd(const sc_core::sc_module_name& name, const GpuConfig& config);
+
+ private:
+  void access_register(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+  unsigned peek_register(tlm::tlm_generic_payload& payload);
+  std::optional<uint32_t> read(uint64_t offset) const;
+  void access_aperture(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+  unsigned debug_aperture(tlm::tlm_generic_payload& payload);
+  template <class Send>
+  unsigned for_each_stripe(const tlm::tlm_generic_payload& payload, Send send);
+
+  const GpuConfig& config_;
+  uint32_t irq_status_ = 0;
+  uint32_t irq_enable_ = 0;
+  sc_core::sc_event irq_changed_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,73 @@
+// The protocols of the links that carry work and its completion.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "heddle/registers.h"
+#include "ptx_frontend/grid.h"
+#include "tlm_adapters/endpoints.h"
+
+namespace heddle {
+
+// What stops the GPU. Inside one block it is also thrown.
+struct Fault {
+  heddle_fault_code code = HEDDLE_FAULT_NONE;
+  uint64_t address = 0;
+  std::string message;
+};
+
+// Command processor to front end.
+struct InterruptPayload {
+  uint32_t causes = 0;
+};
+
+// Work that takes a while. Its sender may set `cancelled` at any time to end it early.
+struct Job {
+  bool cancelled = false;
+  std::optional<Fault> fault;
+};
+
+// Command processor to copy engine.
+struct CopyPayload : Job {
+  uint64_t destination = 0;
+  uint64_t source = 0;
+  uint64_t row_bytes = 0;
+  uint64_t rows = 0;
+  uint64_t destination_pitch = 0;
+  uint64_t source_pitch = 0;
+  std::optional<uint32_t> pattern;  // Takes the place of the source.
+};
+
+// Command processor to dispatcher. The call also returns when the kernel has printed, and the
+// sender then repeats it until the launch has ended.
+struct LaunchPayload : Job {
+  ptx::Grid* grid = nullptr;
+  uint64_t local_memory = 0;
+  uint64_t local_memory_bytes = 0;
+  bool ended = false;
+};
+
+// Dispatcher to SM: run one slice of a block.
+struct BlockPayload {
+  enum class Command : uint8_t { kStart, kResume, kAbandon };
+
+  Command command = Command::kStart;
+  ptx::Grid* grid = nullptr;
+  ptx::Placement placement;
+  uint32_t blocks_per_sm = 1;
+  uint32_t busy_sms = 1;  // How many share the memory system.
+  ptx::Tally* tally = nullptr;
+
+  ptx::Block* block = nullptr;
+  ptx::BlockStatus status = ptx::BlockStatus::kRunnable;
+  uint64_t cycle = 0;  // How far the block has got.
+  std::optional<Fault> fault;
+};
+
+using InterruptProtocol = ProtocolOf<InterruptPayload>;
+using CopyProtocol = ProtocolOf<CopyPayload>;
+using LaunchProtocol = ProtocolOf<LaunchPayload>;
+using BlockProtocol = ProtocolOf<BlockPayload>;
+
+}  // namespace heddle

@@ -1,0 +1,137 @@
+#include "sc_models/mmu/mmu.h"
+
+#include <array>
+#include <bit>
+
+namespace heddle {
+namespace {
+
+constexpr unsigned kPageShift = std::countr_zero(HEDDLE_PAGE_BYTES);
+constexpr unsigned kLargePageShift = std::countr_zero(HEDDLE_LARGE_PAGE_BYTES);
+constexpr unsigned kIndexBits = std::countr_zero(HEDDLE_PAGE_TABLE_ENTRIES);
+constexpr std::string_view kWhat = "a page table";
+
+size_t index_in_table(uint64_t address, unsigned shift) {
+  return (address >> shift) % HEDDLE_PAGE_TABLE_ENTRIES;
+}
+
+uint64_t table_at(uint64_t entry) { return kSystemAddress | (entry & HEDDLE_PTE_ADDRESS_MASK); }
+
+void fail(MemoryPayload& payload, MemoryPayload::Failure failure) {
+  payload.failure = failure;
+  payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+}
+
+}  // namespace
+
+Mmu::Mmu(const sc_core::sc_module_name& name, const GpuConfig& config, size_t clients)
+    : sc_module(name),
+      in("in", clients),
+      out("out", clients),
+      walker("walker", config),
+      holders_(clients) {
+  for (size_t client = 0; client < clients; ++client) {
+    in[client].on_transport = [this, client](MemoryPayload& payload, sc_core::sc_time& delay) {
+      transport(client, payload, delay);
+    };
+    in[client].on_dmi = [this, client](MemoryPayload& payload, tlm::tlm_dmi& dmi) {
+      return holders_.note(client, ask_for_dmi(client, payload, dmi));
+    };
+    out[client].on_invalidate = [this, client](uint64_t /*start*/, uint64_t /*end*/) {
+      in[client]->invalidate_direct_mem_ptr(0, ~uint64_t{0});
+    };
+  }
+}
+
+void Mmu::transport(size_t client, MemoryPayload& payload, sc_core::sc_time& delay) {
+  const uint64_t address = payload.get_address();
+  if (payload.operation == MemoryPayload::Operation::kSetPageTable) {
+    root_ = address;
+    ++generation_;
+    tlb_.clear();
+    walker.forget_refusals();
+    holders_.withdraw_all(in);
+    return payload.set_response_status(tlm::TLM_OK_RESPONSE);
+  }
+
+  std::optional<Run> run;
+  try {
+    run = translate(address);
+  } catch (const Fault&) {
+    return fail(payload, MemoryPayload::Failure::kBusError);
+  }
+  delay += walker.take_delay();
+  if (!run) return fail(payload, MemoryPayload::Failure::kUnmapped);
+  if (payload.is_write() && !run->value.writable)
+    return fail(payload, MemoryPayload::Failure::kReadOnly);
+  payload.set_address(run->value.physical + (address - run->start));
+  if (payload.operation == MemoryPayload::Operation::kTranslate) {
+    return payload.set_response_status(tlm::TLM_OK_RESPONSE);
+  }
+  out[client]->b_transport(payload, delay);
+}
+
+// A request for DMI must not wait, so it cannot walk. The transaction that follows a refusal does.
+bool Mmu::ask_for_dmi(size_t client, MemoryPayload& payload, tlm::tlm_dmi& dmi) {
+  const uint64_t address = payload.get_address();
+  const Run* const run = tlb_.find(address);
+  if (run == nullptr) {
+    // An empty range: nothing is refused for good.
+    dmi.set_start_address(1);
+    dmi.set_end_address(0);
+    return false;
+  }
+  const uint64_t start = run->value.physical;
+  const uint64_t physical = start + (address - run->start);
+  payload.set_address(physical);
+  const bool granted = out[client]->get_direct_mem_ptr(payload, dmi);
+  translate_dmi(dmi, physical, start, start + (run->end - run->start), run->start);
+  if (!run->value.writable && dmi.is_read_allowed()) dmi.allow_read();
+  return granted;
+}
+
+std::optional<Mmu::Run> Mmu::translate(uint64_t address) {
+  if (const Run* const known = tlb_.find(address)) return *known;
+  // The walk may wait for the bus, and what it read may be out of date afterwards.
+  for (;;) {
+    const uint64_t generation = generation_;
+    const std::optional<Run> run = walk(address);
+    if (generation != generation_) continue;
+    if (run) tlb_.insert(run->start, run->end, run->value);
+    return run;
+  }
+}
+
+std::optional<Mmu::Run> Mmu::walk(uint64_t address) {
+  if (address >> HEDDLE_VIRTUAL_ADDRESS_BITS != 0) return std::nullopt;
+  uint64_t table = table_at(root_);
+  for (unsigned shift = HEDDLE_VIRTUAL_ADDRESS_BITS - kIndexBits; shift > kPageShift;
+       shift -= kIndexBits) {
+    const auto entry = walker.read<uint64_t>(table + 8 * index_in_table(address, shift), kWhat);
+    if ((entry & HEDDLE_PTE_VALID) == 0) return std::nullopt;
+    if (shift == kLargePageShift && (entry & HEDDLE_PTE_LARGE) != 0)
+      return read_run(table, shift, address);
+    table = table_at(entry);
+  }
+  return read_run(table, kPageShift, address);
+}
+
+std::optional<Mmu::Run> Mmu::read_run(uint64_t table, unsigned shift, uint64_t address) {
+  const auto entries = walker.read<std::array<uint64_t, HEDDLE_PAGE_TABLE_ENTRIES>>(table, kWhat);
+  const size_t index = index_in_table(address, shift);
+  if ((entries[index] & HEDDLE_PTE_VALID) == 0) return std::nullopt;
+
+  const uint64_t page = uint64_t{1} << shift;
+  size_t first = index;
+  size_t last = index;
+  while (first > 0 && entries[first - 1] + page == entries[first]) --first;
+  while (last + 1 < entries.size() && entries[last] + page == entries[last + 1]) ++last;
+  const uint64_t entry = entries[first];
+  const uint64_t start = (address & ~(page - 1)) - (index - first) * page;
+  const uint64_t space = (entry & HEDDLE_PTE_SYSTEM) != 0 ? kSystemAddress : 0;
+  return Run{start,
+             start + (last - first + 1) * page - 1,
+             {space | (entry & HEDDLE_PTE_ADDRESS_MASK), (entry & HEDDLE_PTE_READ_ONLY) == 0}};
+}
+
+}  // namespace heddle

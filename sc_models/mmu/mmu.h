@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "sc_models/links/memory_client.h"
+#include "tlm_adapters/dmi_holders.h"
+
+namespace heddle {
+
+// Translates the virtual addresses of `in[n]` for `out[n]`, by the driver's page tables.
+class Mmu : public sc_core::sc_module {
+ public:
+  sc_core::sc_vector<MemoryTarget> in;
+  sc_core::sc_vector<MemoryInitiator> out;
+  MemoryClient walker;
+
+  Mmu(const sc_core::sc_module_name& name, const GpuConfig& config, size_t clients);
+
+ private:
+  struct Mapping {
+    uint64_t physical = 0;  // Of the range's first byte.
+    bool writable = false;
+  };
+  // A TLB entry is a run of pages that is contiguous on both sides, so that one direct pointer
+  // can cover a whole heap.
+  using Run = RangeMap<Mapping>::Entry;
+
+  void transport(size_t client, MemoryPayload& payload, sc_core::sc_time& delay);
+  bool ask_for_dmi(size_t client, MemoryPayload& payload, tlm::tlm_dmi& dmi);
+  std::optional<Run> translate(uint64_t address);
+  std::optional<Run> walk(uint64_t address);
+  std::optional<Run> read_run(uint64_t table, unsigned shift, uint64_t address);
+
+  uint64_t root_ = 0;
+  uint64_t generation_ = 0;
+  RangeMap<Mapping> tlb_;
+  DmiHolders holders_;
+};
+
+}  // namespace heddle

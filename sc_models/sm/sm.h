@@ -1,0 +1,34 @@
+#pragma once
+
+#include <deque>
+
+#include "sc_models/sm/load_store_unit.h"
+#include "tlm_adapters/clock.h"
+
+namespace heddle {
+
+// A streaming multiprocessor. It runs a slice of a block inside each call, and estimates when that
+// slice would have ended: after the block's own latencies, and after its turn at the schedulers and
+// at the memory system.
+class Sm : public sc_core::sc_module {
+ public:
+  TargetEndpoint<BlockProtocol> blocks{"blocks"};
+  LoadStoreUnit data;
+  LoadStoreUnit constants;
+
+  Sm(const sc_core::sc_module_name& name, const GpuConfig& config);
+
+ private:
+  void start(BlockPayload& work);
+  void run(BlockPayload& work);
+  uint64_t throughput_cycles(const ptx::Tally& before, const BlockPayload& work);
+
+  const GpuConfig& config_;
+  Clock clock_;
+  uint32_t resident_ = 0;
+  uint64_t busy_until_ = 0;
+  // A block that the host has finished holds its place until the estimate says that it ends.
+  std::deque<uint64_t> finish_cycles_;
+};
+
+}  // namespace heddle

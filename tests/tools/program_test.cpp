@@ -55,7 +55,7 @@ TEST_F(Program, IsToldWhichFlagToChange) {
 
 TEST_F(Program, DoesNotStartIfTheStatisticsCannotBeWritten) {
   expect_refused("heddle run --stats absent/s.json \"$PROBES\"/plain", 2, "absent/s.json");
-  expect_refused("heddle run --stats . \"$PROBES\"/plain", 2, "directory");
+  expect_refused("mkdir d && heddle run --stats d \"$PROBES\"/plain", 2, "directory");
 }
 
 TEST_F(Program, StopsAtTheCycleLimit) {

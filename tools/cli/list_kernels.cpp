@@ -61,7 +61,9 @@ class Listing {
       std::vector<std::string> names;
       for (const std::string_view container : containers) {
         if (!ptx::fatbin_has_ptx(container)) continue;
-        sources.push_back(ptx::ptx_of_fatbin(container, stem, config_.compute_capability));
+        const std::string name =
+            containers.size() == 1 ? stem : fmt::format("{}.{}", stem, sources.size() + 1);
+        sources.push_back(ptx::ptx_of_fatbin(container, name, config_.compute_capability));
         names.push_back(sources.back().name);
       }
       if (sources.empty()) {

@@ -161,7 +161,7 @@ GpuConfig GpuConfig::from_toml(const std::string& text, const std::string& origi
 }
 
 void GpuConfig::set(const std::string& key, const std::string& value) {
-  assign(*this, find_key(key), unquoted(value));
+  assign(*this, find_key(trimmed(key)), unquoted(std::string(trimmed(value))));
 }
 
 void GpuConfig::validate() const {

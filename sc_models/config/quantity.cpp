@@ -51,11 +51,6 @@ constexpr size_t kMostDecimals = 19;
   throw ConfigError(fmt::format("'{}' {}", text, cause));
 }
 
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
 uint64_t scale_of(std::string_view unit, Dimension dimension, std::string_view text) {
   if (dimension == Dimension::kBandwidth && unit.ends_with("b/s")) {
     refuse(text, "may mean bits; give bytes per second with a capital B, as in GB/s");

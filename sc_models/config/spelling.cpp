@@ -43,6 +43,11 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  return text.substr(0, text.find_last_not_of(" \t") + 1);
+}
+
 std::string unknown_name(std::string_view what, std::string_view name,
                          const std::vector<std::string>& known) {
   const std::string unknown = fmt::format("unknown {} '{}'", what, name);

@@ -107,7 +107,7 @@ TEST(GpuConfig, SetTakesValuesAsTyped) {
   EXPECT_EQ(with("compute_capability", "8.6").compute_capability, 86);
   EXPECT_EQ(with("compute_capability", "9.0").compute_capability, 90);
   EXPECT_EQ(with("name", "GPU #2").name, "GPU #2");
-  EXPECT_FALSE(with("simulation.dmi", "False").simulation.dmi);
+  EXPECT_FALSE(with("simulation.dmi ", " False").simulation.dmi);
   EXPECT_EQ(with("simulation.vector_target", "AVX2").simulation.vector_target, "avx2");
   EXPECT_THROW(with("sm.count", "4\nother = 1"), ConfigError);
   EXPECT_THROW(with("sm.count", ""), ConfigError);

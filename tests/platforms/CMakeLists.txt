@@ -1,2 +1,3 @@
 add_subdirectory(driver)
 add_subdirectory(standalone)
+add_subdirectory(host)

@@ -1,0 +1,6 @@
+heddle_add_test(driver_test SYSTEMC SOURCES driver_test.cpp
+                LIBRARIES heddle_driver heddle_host heddle_gpu heddle_tlm)
+
+add_test(NAME Driver.IsFreestanding
+         COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:heddle_driver> -P
+                 ${CMAKE_CURRENT_SOURCE_DIR}/freestanding.cmake)

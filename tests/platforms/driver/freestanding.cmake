@@ -1,0 +1,10 @@
+# Fails if the driver needs anything from a C library but memcpy and memset, or has writable data.
+execute_process(COMMAND ${NM} ${LIBRARY} OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
+if(NOT symbols MATCHES " T heddle_open\n")
+  message(FATAL_ERROR "${LIBRARY} is not the driver")
+endif()
+string(REGEX MATCHALL " [UBbCDd] [^\n]+" foreign "${symbols}")
+list(FILTER foreign EXCLUDE REGEX " U (heddle_.*|memcpy|memset|_GLOBAL_OFFSET_TABLE_)$")
+if(foreign)
+  message(FATAL_ERROR "the driver is not freestanding:${foreign}")
+endif()

@@ -1,0 +1,1 @@
+heddle_add_test(host_test SOURCES host_test.cpp LIBRARIES heddle_host heddle_scratch_folder)

@@ -1,0 +1,67 @@
+find_package(nlohmann_json REQUIRED)
+
+# heddle_add_cuda_program(<name> SOURCES ... [OPTIONS <nvcc option>...])
+# Builds <name> in the current build folder, as a user would.
+function(heddle_add_cuda_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;OPTIONS")
+  list(TRANSFORM arg_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  file(GLOB headers *.h)
+  add_custom_command(
+    OUTPUT ${name}
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -cudart shared ${arg_OPTIONS} ${arg_SOURCES} -o ${name}
+    DEPENDS ${arg_SOURCES} ${headers}
+    VERBATIM)
+  add_custom_target(cuda_program_${name} ALL DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${name})
+endfunction()
+
+set(setup_v100 "")
+set(setup_integrated --gpu orin)
+set(setup_no_dmi --set simulation.dmi=false)
+set(setup_integrated_no_dmi ${setup_integrated} ${setup_no_dmi})
+set(setup_unoptimised --set simulation.optimise=false)
+set(setup_portable --gpu h100 --set simulation.vector_target=portable)
+
+# add_checking_program(<name> SOURCES ... [OPTIONS ...] SETUPS ...)
+# A program that checks itself, and a test of it under each of the setups above.
+function(add_checking_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;OPTIONS;SETUPS")
+  heddle_add_cuda_program(${name} SOURCES ${arg_SOURCES} OPTIONS ${arg_OPTIONS})
+  foreach(setup IN LISTS arg_SETUPS)
+    add_test(NAME Program.${name}.${setup}
+             COMMAND heddle run ${setup_${setup}} ${CMAKE_CURRENT_BINARY_DIR}/${name})
+    set_tests_properties(Program.${name}.${setup} PROPERTIES TIMEOUT 300)
+  endforeach()
+endfunction()
+
+add_checking_program(memory SOURCES memory.cu SETUPS v100 integrated no_dmi integrated_no_dmi)
+add_checking_program(launches SOURCES launches.cu SETUPS v100 integrated_no_dmi)
+add_checking_program(launches_per_thread SOURCES launches.cu OPTIONS --default-stream per-thread
+                     SETUPS v100)
+add_checking_program(language SOURCES language.cu OPTIONS -lineinfo
+                     SETUPS v100 integrated no_dmi unoptimised portable)
+add_checking_program(language_debug SOURCES language.cu OPTIONS -G SETUPS v100 unoptimised)
+add_checking_program(math SOURCES math.cu OPTIONS --extended-lambda -arch=sm_80
+                     SETUPS v100 unoptimised portable)
+add_checking_program(linked SOURCES linked_main.cu linked_library.cu OPTIONS -rdc=true SETUPS v100)
+
+heddle_add_cuda_program(faults SOURCES faults.cu)
+heddle_add_cuda_program(faults_lineinfo SOURCES faults.cu OPTIONS -lineinfo)
+heddle_add_cuda_program(faults_debug SOURCES faults.cu OPTIONS -G)
+heddle_add_cuda_program(lifetime SOURCES lifetime.cu)
+heddle_add_cuda_program(lifetime_no_ptx SOURCES lifetime.cu
+                        OPTIONS -gencode arch=compute_80,code=sm_80)
+foreach(mode none speed size)
+  heddle_add_cuda_program(lifetime_${mode} SOURCES lifetime.cu OPTIONS -compress-mode=${mode})
+endforeach()
+
+heddle_add_test(programs_test SOURCES programs_test.cpp
+                LIBRARIES heddle_scratch_folder nlohmann_json::nlohmann_json)
+target_include_directories(programs_test PRIVATE ../tools)
+target_compile_definitions(
+  programs_test
+  PRIVATE HEDDLE_COMMAND="$<TARGET_FILE:heddle>"
+          HEDDLE_EXAMPLES="${PROJECT_SOURCE_DIR}/examples/testbenches"
+          HEDDLE_PROBES="${CMAKE_CURRENT_BINARY_DIR}"
+          HEDDLE_FAULTS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/faults.cu"
+          HEDDLE_RUNTIME="$<TARGET_FILE:heddle_cudart>"
+          HEDDLE_TOOLKIT_RUNTIME="${CUDA_cudart_LIBRARY}")

@@ -1,0 +1,218 @@
+// Devices, launches, streams, events and errors.
+#include <thread>
+
+#include "cases.h"
+
+// Takes long enough for work that ignores the order to overtake it.
+__global__ void slowly_append(int* number, int digit) {
+  const int before = *number;
+  const long long start = clock64();
+  while (clock64() - start < 1000000) {
+  }
+  *number = before * 10 + digit;
+}
+
+__global__ void append(int* number, int digit) { *number = *number * 10 + digit; }
+__global__ void count(int* counter) { atomicAdd(counter, 1); }
+__global__ void __launch_bounds__(64) bounded() {}
+
+__global__ void reverse(int* values, int n) {
+  extern __shared__ int staged[];
+  for (int i = threadIdx.x; i < n; i += blockDim.x) staged[i] = values[i];
+  __syncthreads();
+  for (int i = threadIdx.x; i < n; i += blockDim.x) values[i] = staged[n - 1 - i];
+}
+
+static cudaStream_t new_stream(unsigned flags = cudaStreamDefault) {
+  cudaStream_t stream = nullptr;
+  OK(cudaStreamCreateWithFlags(&stream, flags));
+  return stream;
+}
+
+static cudaEvent_t new_event(unsigned flags = cudaEventDefault) {
+  cudaEvent_t event = nullptr;
+  OK(cudaEventCreateWithFlags(&event, flags));
+  return event;
+}
+
+CASE(properties_agree_with_attributes) {
+  int devices = 0, sms = 0, clock = 0, optin = 0;
+  cudaDeviceProp p;
+  OK(cudaGetDeviceCount(&devices));
+  OK(cudaGetDeviceProperties(&p, 0));
+  OK(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, 0));
+  OK(cudaDeviceGetAttribute(&clock, cudaDevAttrClockRate, 0));
+  OK(cudaDeviceGetAttribute(&optin, cudaDevAttrMaxSharedMemoryPerBlockOptin, 0));
+  EXPECT(sms == p.multiProcessorCount && sms > 0 && clock > 100000);
+  EXPECT(p.warpSize == 32 && p.maxThreadsPerBlock == 1024 && p.sharedMemPerBlock == 49152);
+  EXPECT(p.sharedMemPerBlockOptin == size_t(optin) && p.major >= 7 && p.unifiedAddressing);
+  FAILS(cudaErrorInvalidDevice, cudaSetDevice(devices));
+  FAILS(cudaErrorInvalidDevice, cudaGetDeviceProperties(&p, -1));
+  FAILS(cudaErrorInvalidValue, cudaDeviceGetAttribute(&sms, cudaDevAttrMax, 0));
+}
+
+CASE(the_last_error_is_kept_until_it_is_taken) {
+  FAILS(cudaErrorInvalidDevice, cudaSetDevice(-1));
+  OK(cudaDeviceSynchronize());
+  std::thread([] { OK(cudaGetLastError()); }).join();
+  FAILS(cudaErrorInvalidDevice, cudaPeekAtLastError());
+  FAILS(cudaErrorInvalidDevice, cudaGetLastError());
+  OK(cudaGetLastError());
+  EXPECT(std::strcmp(cudaGetErrorName(cudaErrorAssert), "cudaErrorAssert") == 0);
+  EXPECT(std::strcmp(cudaGetErrorString(cudaErrorMemoryAllocation), "out of memory") == 0);
+  EXPECT(std::strcmp(cudaGetErrorName(cudaError_t(12345)), "unrecognized error code") == 0);
+}
+
+CASE(bad_launches_are_refused) {
+  int* counter = device_array<int>(1);
+  void* arguments[] = {&counter};
+  const auto launch = [&](dim3 grid, dim3 block, size_t shared = 0) {
+    return cudaLaunchKernel(count, grid, block, arguments, shared);
+  };
+  FAILS(cudaErrorInvalidConfiguration, launch(0, 1));
+  FAILS(cudaErrorInvalidConfiguration, launch(dim3(1, 65536), 1));
+  FAILS(cudaErrorInvalidConfiguration, launch(1, 1025));
+  FAILS(cudaErrorInvalidConfiguration, launch(1, dim3(32, 32, 2)));
+  FAILS(cudaErrorInvalidConfiguration, launch(1, dim3(1, 1, 65)));
+  FAILS(cudaErrorInvalidValue, launch(1, 1, 49153));
+  FAILS(cudaErrorInvalidDeviceFunction, cudaLaunchKernel(new_stream, 1, 1, arguments));
+  bounded<<<1, 65>>>();
+  FAILS(cudaErrorInvalidValue, cudaGetLastError());
+  OK(launch(dim3(2, 3, 4), dim3(4, 4, 64)));
+  EXPECT(value_at(counter) == 24 * 1024);
+}
+
+CASE(large_shared_memory_needs_an_attribute) {
+  const int n = 15000;
+  int* values = upload(counting(n));
+  const cudaLaunchConfig_t config = {1, 256, n * sizeof(int)};
+  FAILS(cudaErrorInvalidValue, cudaLaunchKernelEx(&config, reverse, values, n));
+  FAILS(cudaErrorInvalidValue,
+        cudaFuncSetAttribute(reverse, cudaFuncAttributeMaxDynamicSharedMemorySize, 1 << 20));
+  OK(cudaFuncSetAttribute(reverse, cudaFuncAttributeMaxDynamicSharedMemorySize, n * sizeof(int)));
+  OK(cudaLaunchKernelEx(&config, reverse, values, n));
+  const std::vector<int> reversed = download(values, n);
+  EXPECT(std::vector<int>(reversed.rbegin(), reversed.rend()) == counting(n));
+}
+
+CASE(attributes_and_occupancy) {
+  cudaFuncAttributes attributes;
+  cudaDeviceProp p;
+  int blocks = 0, grid = 0, block = 0;
+  OK(cudaGetDeviceProperties(&p, 0));
+  OK(cudaFuncGetAttributes(&attributes, bounded));
+  EXPECT(attributes.maxThreadsPerBlock == 64 && attributes.sharedSizeBytes == 0);
+  OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, count, 256, 0));
+  EXPECT(blocks == p.maxThreadsPerMultiProcessor / 256);
+  OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, reverse, 32, 40960));
+  EXPECT(blocks == int(p.sharedMemPerMultiprocessor / (40960 + p.reservedSharedMemPerBlock)));
+  OK(cudaOccupancyMaxPotentialBlockSize(&grid, &block, count));
+  EXPECT(grid * block == p.multiProcessorCount * p.maxThreadsPerMultiProcessor);
+}
+
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+CASE(the_default_stream_is_the_threads_own) {
+  unsigned long long own = 0, per_thread = 0, legacy = 0, other = 0;
+  OK(cudaStreamGetId(nullptr, &own));
+  OK(cudaStreamGetId(cudaStreamPerThread, &per_thread));
+  OK(cudaStreamGetId(cudaStreamLegacy, &legacy));
+  std::thread([&] { OK(cudaStreamGetId(nullptr, &other)); }).join();
+  EXPECT(own == per_thread && own != legacy && own != other);
+}
+#endif
+
+CASE(the_legacy_stream_orders_blocking_streams) {
+  int* number = device_array<int>(1);
+  OK(cudaDeviceSynchronize());
+  const cudaStream_t first = new_stream(), second = new_stream();
+  slowly_append<<<1, 1, 0, first>>>(number, 1);
+  append<<<1, 1, 0, cudaStreamLegacy>>>(number, 2);
+  slowly_append<<<1, 1, 0, cudaStreamLegacy>>>(number, 3);
+  append<<<1, 1, 0, second>>>(number, 4);
+  OK(cudaStreamSynchronize(second));
+  EXPECT(value_at(number) == 1234);
+}
+
+__global__ void await_flag(volatile int* flag) {
+  while (*flag == 0) {
+  }
+}
+
+CASE(a_non_blocking_stream_runs_beside_the_legacy_one) {
+  int* flag = device_array<int>(1);
+  append<<<1, 1>>>(flag, 0);  // CUDA may wait for the device when it first loads a kernel.
+  OK(cudaDeviceSynchronize());
+  const cudaStream_t side = new_stream(cudaStreamNonBlocking);
+  await_flag<<<1, 1, 0, side>>>(flag);
+  FAILS(cudaErrorNotReady, cudaStreamQuery(side));
+  OK(cudaGetLastError());
+  append<<<1, 1, 0, cudaStreamLegacy>>>(flag, 1);
+  OK(cudaStreamSynchronize(side));
+  OK(cudaStreamQuery(side));
+  OK(cudaStreamDestroy(side));
+}
+
+CASE(events_chain_more_streams_than_there_are_rings) {
+  int* numbers = device_array<int>(8);
+  OK(cudaDeviceSynchronize());
+  const cudaEvent_t event = new_event(cudaEventDisableTiming);
+  for (int i = 0; i < 40; ++i) {
+    const cudaStream_t stream = new_stream(cudaStreamNonBlocking);
+    OK(cudaStreamWaitEvent(stream, event));
+    (i % 5 == 0 ? slowly_append : append)<<<1, 1, 0, stream>>>(numbers + i / 5, i % 5 + 1);
+    OK(cudaEventRecord(event, stream));
+  }
+  OK(cudaEventSynchronize(event));
+  EXPECT(download(numbers, 8) == std::vector<int>(8, 12345));
+}
+
+CASE(events_time_the_work_between_them) {
+  int clock_khz = 0;
+  float ms = 0;
+  OK(cudaDeviceGetAttribute(&clock_khz, cudaDevAttrClockRate, 0));
+  const cudaEvent_t start = new_event(), stop = new_event();
+  FAILS(cudaErrorInvalidResourceHandle, cudaEventElapsedTime(&ms, start, stop));
+  OK(cudaEventQuery(start));
+  int* number = device_array<int>(1);
+  slowly_append<<<1, 1>>>(number, 1);
+  OK(cudaEventRecord(start));
+  slowly_append<<<1, 1>>>(number, 2);
+  OK(cudaEventRecord(stop));
+  FAILS(cudaErrorNotReady, cudaEventElapsedTime(&ms, start, stop));
+  while (cudaEventQuery(stop) == cudaErrorNotReady) {
+  }
+  OK(cudaEventElapsedTime(&ms, start, stop));
+  const float cycles = ms * clock_khz;
+  EXPECT(cycles > 990000 && cycles < 1500000);
+}
+
+CASE(host_functions_come_between_their_neighbours) {
+  int* number = nullptr;
+  OK(cudaMallocHost(&number, sizeof *number));
+  *number = 0;
+  const cudaStream_t stream = new_stream();
+  slowly_append<<<1, 1, 0, stream>>>(number, 1);
+  OK(cudaLaunchHostFunc(
+      stream, [](void* p) { *static_cast<int*>(p) *= 2; }, number));
+  slowly_append<<<1, 1, 0, stream>>>(number, 3);
+  const auto callback = [](cudaStream_t, cudaError_t status, void* p) {
+    *static_cast<int*>(p) += 100 + status;
+  };
+  OK(cudaStreamAddCallback(stream, callback, number, 0));
+  OK(cudaStreamSynchronize(stream));
+  EXPECT(*number == 123);
+}
+
+CASE(threads_share_the_device) {
+  int* counter = device_array<int>(1);
+  OK(cudaDeviceSynchronize());
+  std::vector<std::thread> threads;
+  for (int t = 0; t < 4; ++t) {
+    threads.emplace_back([counter] {
+      for (int i = 0; i < 3000; ++i) count<<<1, 2>>>(counter);  // More than a ring holds.
+      OK(cudaStreamSynchronize(nullptr));
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  EXPECT(value_at(counter) == 4 * 3000 * 2);
+}

@@ -1,0 +1,187 @@
+// What CUDA programs print, and how they end, under `heddle run`.
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "command_fixture.h"
+
+namespace heddle::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+struct Fault {
+  const char* kernel;
+  const char* error;
+};
+
+int guilty_line(const std::string& kernel) {
+  std::ifstream source(HEDDLE_FAULTS_SOURCE);
+  int number = 1;
+  for (std::string line; std::getline(source, line); ++number) {
+    if (line.ends_with("// " + kernel)) return number;
+  }
+  return -1;
+}
+
+class Faults : public Command, public testing::WithParamInterface<Fault> {};
+
+TEST_P(Faults, GiveTheirErrorAndTheirPlace) {
+  const std::string kernel = GetParam().kernel;
+  for (const char* command :
+       {R"("$PROBES/faults_lineinfo")", R"("$PROBES/faults_debug")",
+        R"(--gpu orin --set simulation.dmi=false "$PROBES/faults_lineinfo")"}) {
+    SCOPED_TRACE(command);
+    const Outcome outcome = shell(fmt::format("heddle run {} {}", command, kernel));
+    EXPECT_EQ(outcome.status, 7);
+    EXPECT_EQ(outcome.out, fmt::format("{}\n", GetParam().error));
+    EXPECT_THAT(outcome.err,
+                AllOf(HasSubstr("heddle: "), HasSubstr(kernel), HasSubstr("block (1,0,0)")));
+    if (kernel != "deadlock") {
+      EXPECT_THAT(outcome.err, HasSubstr("thread (5,0,0)"));
+    }
+    EXPECT_THAT(outcome.err, HasSubstr(fmt::format("faults.cu:{}", guilty_line(kernel))));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Programs, Faults,
+                         testing::Values(Fault{"null_store", "cudaErrorIllegalAddress"},
+                                         Fault{"wild_load", "cudaErrorIllegalAddress"},
+                                         Fault{"shared_overrun", "cudaErrorIllegalAddress"},
+                                         Fault{"overflow", "cudaErrorIllegalAddress"},
+                                         Fault{"misaligned", "cudaErrorMisalignedAddress"},
+                                         Fault{"local_atomic", "cudaErrorInvalidAddressSpace"},
+                                         Fault{"trap", "cudaErrorLaunchFailure"},
+                                         Fault{"deadlock", "cudaErrorLaunchFailure"},
+                                         Fault{"assertion", "cudaErrorAssert"},
+                                         Fault{"bad_call", "cudaErrorInvalidPc"},
+                                         Fault{"bad_barrier", "cudaErrorIllegalInstruction"}),
+                         [](const auto& fault) { return std::string(fault.param.kernel); });
+
+class Programs : public Command {
+ protected:
+  nlohmann::json kernels() const {
+    return nlohmann::json::parse(folder_.read("stats.json")).at("kernels");
+  }
+};
+
+TEST_F(Programs, AFaultWithoutALineTableNamesThePtxLine) {
+  EXPECT_THAT(shell(R"(heddle run "$PROBES/faults" trap)").err,
+              testing::ContainsRegex("\\.ptx:[0-9]+"));
+}
+
+TEST_F(Programs, AFailedAssertionPrintsCudasLine) {
+  EXPECT_THAT(
+      shell(R"(heddle run "$PROBES/faults" assertion)").err,
+      HasSubstr(fmt::format("faults.cu:{}: void assertion(int *, int *): block: [1,0,0], "
+                            "thread: [5,0,0] Assertion `!guilty() || data[0] == 42` failed.\n",
+                            guilty_line("assertion"))));
+}
+
+TEST_F(Programs, StatisticsIncludeAKernelThatFaulted) {
+  shell(R"(heddle run --stats stats.json "$PROBES/faults" trap)");
+  ASSERT_EQ(kernels().size(), 2);
+  EXPECT_EQ(kernels()[0]["name"], "trap");
+  EXPECT_EQ(kernels()[0]["completed"], false);
+  EXPECT_EQ(kernels()[1]["completed"], true);
+}
+
+TEST_F(Programs, DevicePrintfTakesItsPlaceAmongTheHostsOutput) {
+  EXPECT_EQ(output_of(R"(heddle run "$PROBES/lifetime" printf)"),
+            "before\n  -42|7   |0xff|-1099511627776|z|text|2.500|1.000000e+100|%\nafter\n");
+}
+
+TEST_F(Programs, NoOutputIsLostWhenTheLogFillsOrTheProgramDoesNotWait) {
+  std::string lines;
+  for (int i = 0; i < 5000; ++i) lines += fmt::format("line {}\n", i);
+  EXPECT_EQ(output_of(R"(heddle run "$PROBES/lifetime" chatter)"), lines);
+}
+
+TEST_F(Programs, ExitFinishesQueuedWorkAndDestructorsMayCallCuda) {
+  const Outcome outcome = shell(R"(heddle run --stats stats.json "$PROBES/lifetime" exit)");
+  EXPECT_EQ(outcome.status, 9);
+  EXPECT_EQ(outcome.out, "hello 2\ncudaSuccess\n");
+  ASSERT_EQ(kernels().size(), 1);
+  EXPECT_EQ(kernels()[0]["completed"], true);
+}
+
+TEST_F(Programs, AForkedChildLeavesQueuedWorkToItsParent) {
+  EXPECT_EQ(output_of(R"(heddle run "$PROBES/lifetime" fork)"), "hello 3\n");
+}
+
+TEST_F(Programs, TheCycleLimitEndsTheProgram) {
+  const Outcome outcome =
+      shell(R"(heddle run --max-cycles 100000 --stats stats.json "$PROBES/lifetime" spin)");
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_EQ(outcome.out, "spinning\n");
+  EXPECT_THAT(outcome.err, AllOf(StartsWith("heddle: "), HasSubstr("100000")));
+  ASSERT_EQ(kernels().size(), 1);
+  EXPECT_EQ(kernels()[0]["completed"], false);
+}
+
+TEST_F(Programs, AddressesAndStatisticsRepeat) {
+  const std::string command = R"(heddle run --stats stats.json "$PROBES/lifetime" work)";
+  const std::string addresses = output_of(command);
+  const nlohmann::json first = kernels();
+  ASSERT_EQ(first.size(), 2);
+  EXPECT_GT(first[0]["cycles"], 0);
+  EXPECT_EQ(output_of(command), addresses);
+  EXPECT_EQ(kernels(), first);
+}
+
+TEST_F(Programs, InstructionCountsDependNeitherOnLoweringNorOnDmi) {
+  output_of(R"(heddle run --stats stats.json "$PROBES/lifetime" work)");
+  const nlohmann::json first = kernels().at(0);
+  for (const char* key : {"simulation.optimise", "simulation.dmi"}) {
+    output_of(fmt::format(R"(heddle run --set {}=false --stats stats.json "$PROBES/lifetime" work)",
+                          key));
+    EXPECT_EQ(kernels().at(0)["warp_instructions"], first["warp_instructions"]) << key;
+    EXPECT_EQ(kernels().at(0)["thread_instructions"], first["thread_instructions"]) << key;
+  }
+}
+
+TEST_F(Programs, WhatIsUnsupportedIsNamedOnceAndStopsNothingElse) {
+  const Outcome outcome = shell(R"(heddle run "$PROBES/lifetime" unsupported)");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.out,
+            "cudaErrorNotSupported\ncudaErrorNotSupported\ncudaErrorNotSupported\nhello 4\n");
+  EXPECT_THAT(outcome.err, AllOf(StartsWith("heddle: cudaIpcGetMemHandle is not supported\n"),
+                                 HasSubstr("malloc")));
+  EXPECT_EQ(outcome.err.find("cudaIpcGetMemHandle"), outcome.err.rfind("cudaIpcGetMemHandle"));
+}
+
+TEST_F(Programs, StaleHandlesAreRefused) {
+  EXPECT_EQ(output_of(R"(heddle run "$PROBES/lifetime" stale)"),
+            "cudaErrorInvalidResourceHandle\ncudaErrorInvalidResourceHandle\n");
+}
+
+TEST_F(Programs, EveryCompressionModeLoads) {
+  for (const char* program : {"lifetime", "lifetime_none", "lifetime_speed", "lifetime_size"}) {
+    EXPECT_EQ(output_of(fmt::format(R"(heddle run "$PROBES/{}" greet)", program)),
+              "cudaSuccess\nhello 1\n");
+  }
+}
+
+// Started through `env`, the program escapes the check that `heddle run` makes beforehand.
+TEST_F(Programs, ALaunchWithoutPtxFailsAndNamesTheFlag) {
+  const Outcome outcome = shell(R"(heddle run env "$PROBES/lifetime_no_ptx" greet)");
+  EXPECT_EQ(outcome.out, "cudaErrorNoKernelImageForDevice\n");
+  EXPECT_THAT(outcome.err, HasSubstr("code=compute_"));
+}
+
+TEST_F(Programs, ExternalMemoryIsRefused) {
+  expect_refused(R"(heddle run --set memory.external=true "$PROBES/lifetime" greet)", 2,
+                 "memory.external");
+}
+
+TEST_F(Programs, TheRuntimeExportsTheToolkitsFunctionsAndNothingElse) {
+  const auto exports = [&](const char* library) {
+    return output_of(fmt::format("nm -D --defined-only -j '{}' | sort", library));
+  };
+  EXPECT_THAT(exports(HEDDLE_RUNTIME), HasSubstr("cudaMalloc@@libcudart.so.13"));
+  EXPECT_EQ(exports(HEDDLE_RUNTIME), exports(HEDDLE_TOOLKIT_RUNTIME));
+}
+
+}  // namespace
+}  // namespace heddle::test

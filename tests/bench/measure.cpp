@@ -1,0 +1,137 @@
+// Reports Heddle's speed on the workloads. tools/bench builds and runs it.
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <limits>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace {
+
+constexpr int kRuns = 3;
+
+struct Run {
+  std::string output;
+  double wall_seconds = 0;
+  double peak_megabytes = 0;
+
+  double figure(const std::string& name) const {
+    const size_t at = output.find(name + "=");
+    if (at == std::string::npos)
+      throw std::runtime_error(fmt::format("no {} in: {}", name, output));
+    return std::stod(output.substr(at + name.size() + 1));
+  }
+};
+
+Run run(std::vector<std::string> command) {
+  std::vector<char*> words(command.size() + 1);
+  std::transform(command.begin(), command.end(), words.begin(),
+                 [](std::string& word) { return word.data(); });
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0) throw std::runtime_error("cannot make a pipe");
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+
+  const auto start = std::chrono::steady_clock::now();
+  pid_t child = 0;
+  if (posix_spawn(&child, words[0], &actions, nullptr, words.data(), environ) != 0) {
+    throw std::runtime_error("cannot start " + command[0]);
+  }
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+  Run result;
+  char text[256];
+  for (ssize_t bytes; (bytes = read(ends[0], text, sizeof text)) > 0;)
+    result.output.append(text, bytes);
+  close(ends[0]);
+
+  int status = 0;
+  rusage usage{};
+  if (wait4(child, &status, 0, &usage) != child || status != 0) {
+    throw std::runtime_error(
+        fmt::format("{} failed: {}", command[command.size() - 2], result.output));
+  }
+  result.wall_seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  result.peak_megabytes = static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
+  return result;
+}
+
+// Runs one program several times, and gives the lowest of each figure.
+class Best {
+ public:
+  Best(const std::vector<std::string>& options, const std::string& program,
+       const std::string& argument) {
+    std::vector<std::string> command = {HEDDLE_COMMAND, "run"};
+    command.insert(command.end(), options.begin(), options.end());
+    command.insert(command.end(), {HEDDLE_WORKLOAD_FOLDER "/" + program, argument});
+    for (int i = 0; i < kRuns; ++i) runs_.push_back(run(command));
+  }
+
+  double figure(const std::string& name) const {
+    return lowest([&](const Run& each) { return each.figure(name); });
+  }
+  double wall_seconds() const {
+    return lowest([](const Run& each) { return each.wall_seconds; });
+  }
+  double peak_megabytes() const {
+    return lowest([](const Run& each) { return each.peak_megabytes; });
+  }
+
+ private:
+  template <class Figure>
+  double lowest(Figure figure_of) const {
+    double least = std::numeric_limits<double>::infinity();
+    for (const Run& each : runs_) least = std::min(least, figure_of(each));
+    return least;
+  }
+
+  std::vector<Run> runs_;
+};
+
+void report(const std::string& size, const std::vector<std::string>& options) {
+  fmt::print("{:<12}{:>12}{:>12}{:>10}{:>16}{:>16}\n", size, "device s", "native s", "slowdown",
+             "small: wall s", "small: peak MB");
+  double log_sum = 0;
+  int count = 0;
+  std::istringstream names(HEDDLE_WORKLOADS);
+  for (std::string name; names >> name; ++count) {
+    const Best sized(options, name, size);
+    const Best small = size == "small" ? sized : Best(options, name, "small");
+    const double slowdown = sized.figure("device_s") / sized.figure("native_s");
+    log_sum += std::log(slowdown);
+    fmt::print("{:<12}{:>12.5f}{:>12.5f}{:>10.2f}{:>16.2f}{:>16.1f}\n", name,
+               sized.figure("device_s"), sized.figure("native_s"), slowdown, small.wall_seconds(),
+               small.peak_megabytes());
+    std::fflush(stdout);
+  }
+  fmt::print("{:<36}{:>10.2f}\n\n", "geometric mean", std::exp(log_sum / count));
+
+  const Best once(options, "overheads", "1");
+  fmt::print("Start, one empty kernel and exit: {:.3f} s, {:.1f} MB\n", once.wall_seconds(),
+             once.peak_megabytes());
+  fmt::print("Each further launch: {:.1f} microseconds\n",
+             Best(options, "overheads", "100000").figure("launch_s") * 1e6);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const bool has_size = argc > 1 && argv[1][0] != '-';
+  try {
+    report(has_size ? argv[1] : "medium", {argv + 1 + has_size, argv + argc});
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "bench: {}\n", error.what());
+    return 1;
+  }
+}

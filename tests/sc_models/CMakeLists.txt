@@ -1,1 +1,5 @@
 add_subdirectory(config)
+
+heddle_add_test(gpu_test SOURCES board.cpp dispatch_test.cpp links_test.cpp registers_test.cpp
+                LIBRARIES heddle_gpu heddle_driver SYSTEMC)
+target_compile_definitions(gpu_test PRIVATE SC_INCLUDE_DYNAMIC_PROCESSES)

@@ -142,7 +142,7 @@ std::string make_module(const Access& access, Random& random) {
       @!%active bra done;
       {code};
       bra done;
-      guarded: @%active {guarded_code};
+      guarded: {guarded_code};
       done: bar.sync 0;
       {store_registers}{copy_out}
       ret;
@@ -154,8 +154,7 @@ std::string make_module(const Access& access, Random& random) {
       fmt::arg("record_bytes", sizeof(Record)), fmt::arg("load_registers", load_registers),
       fmt::arg("copy_in", copy_memory(access, true)),
       fmt::arg("address", choose_address(access, displacement, addend)), fmt::arg("code", code),
-      fmt::arg("guarded_code", replace_all(code, ";", "; @%active")),
-      fmt::arg("store_registers", store_registers),
+      fmt::arg("guarded_code", guarded(code)), fmt::arg("store_registers", store_registers),
       fmt::arg("copy_out", copy_memory(access, false)));
 }
 

@@ -11,8 +11,7 @@ constexpr std::string_view kOldHeader = ".version 6.0\n.target sm_60\n.address_s
 std::string make_module(const std::string& code, Absence absence) {
   const bool is_old = (code.starts_with("shfl") || code.starts_with("vote")) &&
                       code.find(".sync") == std::string::npos;
-  const std::string run = absence == Absence::kGuard
-                              ? "@%active " + replace_all(code, ";", "; @%active")
+  const std::string run = absence == Absence::kGuard    ? guarded(code)
                           : absence == Absence::kBranch ? "@!%active bra skip;\n" + code
                                                         : "@!%active exit;\n" + code;
   return format(R"({}.entry test(.param .u64 buffer) {{

@@ -12,12 +12,13 @@ namespace {
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-TEST(InstructionCoverage, EveryOpcodeHasAnOracleOrComputesNoValue) {
-  const std::set<std::string_view> without_a_value{"bra",    "brx",       "call", "exit", "fence",
-                                                   "membar", "nanosleep", "ret",  "trap"};
+TEST(InstructionCoverage, EveryOpcodeIsTested) {
+  const std::set<std::string_view> tested_with_control_flow{"bra",       "brx", "call", "exit",
+                                                            "nanosleep", "ret", "trap"};
   const std::set<std::string> tested = tested_opcodes();
   for (const std::string_view opcode : ptx::InstructionTable::get().opcodes()) {
-    EXPECT_NE(tested.contains(std::string(opcode)), without_a_value.contains(opcode)) << opcode;
+    EXPECT_NE(tested.contains(std::string(opcode)), tested_with_control_flow.contains(opcode))
+        << opcode;
   }
 }
 

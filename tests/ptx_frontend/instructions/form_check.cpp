@@ -75,8 +75,7 @@ class FormKernel {
     const std::string code = with_scratch(form.code);
     add("plainly", code);
     const std::vector<uint64_t> active(table_.planes.begin(), table_.planes.begin() + count_);
-    add_partial("under a guard",
-                with_scratch("@%active " + replace_all(form.code, ";", "; @%active")), active);
+    add_partial("under a guard", with_scratch(guarded(form.code)), active);
     add_partial("after a branch", "@!%active bra skip;\n" + code + "skip:\n", active);
     for (size_t source = 0; source < form.sources.size(); ++source) {
       add_aliases(source, code);

@@ -147,6 +147,10 @@ std::string widen(const std::string& to, const std::string& from, int bits) {
   return format("cvt.u64.u{} {}, {};\n", bits, to, from);
 }
 
+std::string guarded(const std::string& code) {
+  return replace_all("@%active " + replace_all(code, ";", "; @%active"), "@%active @", "@");
+}
+
 std::string declare(const std::string& name, int bits) {
   return bits == 1 ? format(".reg .pred {};\n", name) : format(".reg .b{} {};\n", bits, name);
 }

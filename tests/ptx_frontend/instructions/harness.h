@@ -107,6 +107,8 @@ std::string replace_all(std::string text, const std::string& from, const std::st
 std::string narrow(const std::string& to, int bits, const std::string& from);
 std::string widen(const std::string& to, const std::string& from, int bits);
 std::string declare(const std::string& name, int bits);
+// Puts each instruction that has no guard under %active.
+std::string guarded(const std::string& code);
 
 bool register_test(const char* suite, const char* name, const char* file, int line,
                    void (*body)(Checker&));

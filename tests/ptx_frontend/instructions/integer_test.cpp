@@ -178,5 +178,12 @@ INSTRUCTION_TEST(Integer, Carries) {
   }
 }
 
+INSTRUCTION_TEST(Integer, SkippedLanesKeepTheirCarry) {
+  check({"add.cc.u32 %t32, %s2, 0xffffffff; @%s3 add.cc.u32 %t32, %s0, %s1; addc.u32 %d0, 0, 0",
+         {kU32},
+         {kU32, kU32, kU32.up_to(1), kPred}},
+        [](const Inputs& in) { return in.d != 0 ? (in.a + in.b) >> 32 : in.c; });
+}
+
 }  // namespace
 }  // namespace heddle::test

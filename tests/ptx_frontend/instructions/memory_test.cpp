@@ -135,6 +135,19 @@ INSTRUCTION_TEST(Memory, LoadIntoItsOwnAddress) {
   }
 }
 
+INSTRUCTION_TEST(Memory, ALoadAfterAFenceSeesTheStoreBeforeIt) {
+  for (const char* const fence :
+       {"membar.cta", "membar.gl", "membar.sys", "fence.gpu", "fence.sc.sys", "fence.acq_rel.cta",
+        "fence.acquire.gpu", "fence.release.gpu"}) {
+    check_access(check,
+                 {format("st.b32 [%at], %v1; {}; ld.b32 %v0, [%at]", fence), {"", {kLocal}}, kB32},
+                 [](const LaneAccess& lane) {
+                   lane.store(kB32, lane.registers[1]);
+                   lane.registers[0] = lane.registers[1];
+                 });
+  }
+}
+
 INSTRUCTION_TEST(Memory, HintsChangeNothing) {
   for (const char* const code :
        {"prefetch.global.L1 [%at]", "prefetch.global.L2 [%at]", "prefetchu.L1 [%at]"}) {

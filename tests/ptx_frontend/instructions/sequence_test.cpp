@@ -105,7 +105,7 @@ class Generator {
         {format("selp.b32 #, {}, {}, %p{}", a.text, b.text, p),
          [=](const Thread& t) { return t.registers[p] != 0 ? a.read(t) : b.read(t); }},
     }};
-    const Value chosen = choices[below(choices.size())];
+    const Value& chosen = choices[below(choices.size())];
     const int d = destination(scope.numbers, fresh);
     return {replace_all(chosen.text, "#", format("%r{}", d)) + ";\n",
             [=](Thread& t) { t.registers[d] = chosen.read(t); }};
@@ -181,7 +181,7 @@ class Generator {
   }
 
   // Only the last instruction of a statement has a lasting effect, so only it takes the guard.
-  Code guarded(Scope& scope) {
+  Code with_guard(Scope& scope) {
     const int p = any(scope.predicates);
     const bool negated = below(2) == 0;
     Code code = simple(scope, false);
@@ -221,7 +221,7 @@ class Generator {
     for (int left = depth == 0 ? 40 : 1 + below(8); left != 0; --left) {
       const int kind = below(depth < 2 ? 16 : 14);
       code.append(kind < 11    ? simple(scope, below(3) != 0)
-                  : kind < 14  ? guarded(scope)
+                  : kind < 14  ? with_guard(scope)
                   : kind == 14 ? branch(scope, depth + 1)
                                : loop(scope, depth + 1));
     }

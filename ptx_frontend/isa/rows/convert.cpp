@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "ptx_frontend/isa/float_semantics.h"
 
@@ -97,7 +98,7 @@ void check_modifiers(const Decoder& d) {
 
 template <class T>
 uint64_t encode_integer(const Mode& mode, T a) {
-  const bool negative = a < 1 && a != 0;
+  const bool negative = std::cmp_less(a, 0);
   const auto bits = static_cast<uint64_t>(a);
   const uint64_t magnitude = negative ? 0 - bits : bits;
   if (mode.sat) return encode(format_of(mode.type), false, a > 0 ? 1 : 0, 0, mode.rounding);
@@ -148,7 +149,7 @@ template <class Integer, class Float>
 Integer truncate(Float a) {
   using Limits = std::numeric_limits<Integer>;
   constexpr auto kLowest = static_cast<Float>(Limits::min());
-  constexpr Float kBeyond = static_cast<Float>(Limits::max() / 2 + 1) * 2;
+  constexpr Float kBeyond = static_cast<Float>(Integer{1} << (Limits::digits - 1)) * 2;
   constexpr bool kNanIsTopBit = sizeof(Float) == 8 || sizeof(Integer) == 8;
   constexpr auto kForNan = static_cast<Integer>(uint64_t{kNanIsTopBit} << (kBitsOf<Integer> - 1));
   const auto inside = static_cast<Integer>(a > kLowest && a < kBeyond ? a : kLowest);

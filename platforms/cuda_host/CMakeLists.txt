@@ -32,7 +32,8 @@ set(error_texts ${CMAKE_CURRENT_BINARY_DIR}/error_texts.inc)
 if(NOT HEDDLE_ERROR_TEXTS_FROM STREQUAL CUDAToolkit_VERSION OR NOT EXISTS ${error_texts})
   try_run(HEDDLE_LISTER_STATUS HEDDLE_LISTER_BUILT ${CMAKE_CURRENT_BINARY_DIR}
           ${CMAKE_CURRENT_SOURCE_DIR}/cudart/list_errors.cpp
-          LINK_LIBRARIES CUDA::cudart_static COMPILE_OUTPUT_VARIABLE log ARGS ${error_texts})
+          LINK_LIBRARIES CUDA::cudart_static COMPILE_OUTPUT_VARIABLE log
+          WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} ARGS error_texts.inc)
   if(NOT HEDDLE_LISTER_STATUS STREQUAL "0")
     message(FATAL_ERROR "cannot list the errors of the CUDA toolkit:\n${log}")
   endif()

@@ -106,6 +106,12 @@ CASE(attributes_and_occupancy) {
   EXPECT(blocks == p.maxThreadsPerMultiProcessor / 256);
   OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, reverse, 32, 40960));
   EXPECT(blocks == int(p.sharedMemPerMultiprocessor / (40960 + p.reservedSharedMemPerBlock)));
+  size_t room = 0;
+  OK(cudaOccupancyAvailableDynamicSMemPerBlock(&room, reverse, 7, 32));
+  OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, reverse, 32, room));
+  EXPECT(blocks == 7);
+  OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, reverse, 32, room + 1));
+  EXPECT(blocks == 6);
   OK(cudaOccupancyMaxPotentialBlockSize(&grid, &block, count));
   EXPECT(grid * block == p.multiProcessorCount * p.maxThreadsPerMultiProcessor);
 }

@@ -50,6 +50,13 @@ CASE(only_allocations_can_be_freed) {
   FAILS(cudaErrorInvalidValue, cudaFree(array));
 }
 
+__global__ void peek(int* values, int index) { values[0] = values[index]; }
+
+CASE(a_read_just_below_the_first_allocation_is_harmless) {
+  peek<<<1, 1>>>(device_array<int>(1024), -1024);
+  OK(cudaDeviceSynchronize());
+}
+
 CASE(copies_go_every_way) {
   const std::vector<int> values = counting(300001);
   const size_t bytes = values.size() * sizeof(int);

@@ -21,7 +21,12 @@ Context::Context(Host& host, heddle_device* device, const Registry& registry)
       streams(host, device),
       events(host, device, streams),
       transfers(device, memory, streams),
-      device_(device) {}
+      device_(device) {
+  // Many programs read a little below an array and ignore the value. This keeps that as harmless
+  // for the first allocation as for the later ones. A GPU too small for it does without.
+  uint64_t below_first_allocation = 0;
+  heddle_alloc(device, HEDDLE_LARGE_PAGE_BYTES, &below_first_allocation);
+}
 
 void Context::launch(const void* key, const LaunchShape& shape, void** arguments) {
   const Function& function = modules.function(key);
@@ -47,8 +52,13 @@ unsigned Context::occupancy(const Function& function, unsigned threads,
 
   uint64_t blocks =
       std::min<uint64_t>(info.sm_max_blocks, info.sm_max_threads / kWarpThreads / warps);
-  if (registers > 0) blocks = std::min(blocks, info.sm_registers / registers);
-  if (shared > 0) blocks = std::min(blocks, info.sm_shared_bytes / shared);
+  // As in the GPU, neither the estimate of registers nor rounding keeps out the first block.
+  if (registers > 0)
+    blocks = std::min(blocks, std::max<uint64_t>(1, info.sm_registers / registers));
+  if (shared > 0) {
+    blocks = std::min(
+        blocks, std::max<uint64_t>(1, info.sm_shared_bytes / round_up(shared, kSharedGranule)));
+  }
   return blocks;
 }
 

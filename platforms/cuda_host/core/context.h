@@ -13,6 +13,9 @@
 
 namespace heddle::cuda {
 
+// A block gets its shared memory in units of this.
+constexpr uint32_t kSharedGranule = 256;
+
 struct LaunchShape {
   dim3 grid;
   dim3 block;

@@ -5,6 +5,7 @@
 
 using namespace heddle::cudart;
 using heddle::cuda::Function;
+using heddle::cuda::kSharedGranule;
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* key) {
   return call([&](Context& context) {
@@ -97,7 +98,7 @@ cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared_bytes, cons
     const Function& function = context.modules.function(key);
     require(threads > 0 && blocks > 0 &&
             context.occupancy(function, threads, 0) >= static_cast<unsigned>(blocks));
-    const uint32_t room = context.info.sm_shared_bytes / blocks -
+    const uint32_t room = context.info.sm_shared_bytes / blocks / kSharedGranule * kSharedGranule -
                           context.info.block_reserved_shared_bytes -
                           function.kernel->info.shared_bytes;
     at(shared_bytes) = std::min(room, function.max_dynamic_shared_bytes);

@@ -23,7 +23,7 @@ struct Wrapper {
   uint64_t linked_containers;
 };
 constexpr uint32_t kWrapperMagic = 0x466243B1;
-constexpr uint32_t kDeviceLinkVersion = 2;
+constexpr uint32_t kTranslationUnitVersion = 1;
 
 [[noreturn]] void damaged(std::string_view cause) {
   throw BinaryError(fmt::format("damaged ELF file: {}", cause));
@@ -53,12 +53,12 @@ std::vector<std::string> needed_libraries(Elf* elf, Elf_Scn* dynamic, size_t str
   return names;
 }
 
-size_t count_device_links(std::string_view wrappers) {
+size_t count_translation_units(std::string_view wrappers) {
   size_t count = 0;
   for (size_t at = 0; at + sizeof(Wrapper) <= wrappers.size(); at += sizeof(Wrapper)) {
     Wrapper wrapper;
     std::memcpy(&wrapper, wrappers.data() + at, sizeof wrapper);
-    count += wrapper.magic == kWrapperMagic && wrapper.version == kDeviceLinkVersion;
+    count += wrapper.magic == kWrapperMagic && wrapper.version == kTranslationUnitVersion;
   }
   return count;
 }
@@ -72,7 +72,7 @@ bool holds_runtime(std::string_view constants) {
 struct Sections {
   std::vector<std::string_view> whole_containers;
   std::vector<std::string_view> relocatable_containers;
-  size_t device_links = 0;
+  size_t translation_units = 0;
   bool holds_runtime = false;
   std::vector<std::string> needed_libraries;
 };
@@ -92,7 +92,7 @@ Sections read_sections(Elf* elf) {
     } else if (name == "__nv_relfatbin") {
       found.relocatable_containers = split_fatbins(contents(section));
     } else if (name == ".nvFatBinSegment") {
-      found.device_links = count_device_links(contents(section));
+      found.translation_units = count_translation_units(contents(section));
     } else if (name == ".rodata") {
       found.holds_runtime = holds_runtime(contents(section));
     }
@@ -121,10 +121,13 @@ HostBinary read_host_binary(std::string_view bytes) {
   }
 
   Sections sections = read_sections(elf.get());
+  // The device link's own wrapper is optimised away where nothing uses it, so its container is
+  // known only as one more than the translation units account for.
+  size_t containers = sections.whole_containers.size() + sections.relocatable_containers.size();
   HostBinary binary;
   for (const std::string_view container : sections.whole_containers) {
-    if (sections.device_links > 0 && !fatbin_has_ptx(container)) {
-      --sections.device_links;
+    if (containers > sections.translation_units && !fatbin_has_ptx(container)) {
+      --containers;
     } else {
       binary.modules.push_back({std::string(container)});
     }

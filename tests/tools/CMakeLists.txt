@@ -22,7 +22,7 @@ endfunction()
 if(CUDAToolkit_FOUND)
   target_sources(command_test PRIVATE program_test.cpp)
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/probes)
-  add_probe(plain -cudart shared)
+  add_probe(plain -cudart shared -O2)
   add_probe(rpath -cudart shared -compress-mode=speed -Xlinker
             --disable-new-dtags,-rpath,${CUDAToolkit_LIBRARY_DIR})
   add_probe(static -compress-mode=none -Xlinker --strip-all)

@@ -114,12 +114,27 @@ TEST(HostBinary, ListsModulesWithoutTheDeviceLink) {
   EXPECT_FALSE(binary.has_static_runtime);
 }
 
+TEST(HostBinary, KnowsTheDeviceLinkWhoseWrapperWasOptimisedAway) {
+  const std::string machine_code = fatbin({cubin_entry()});
+  const std::string with_ptx = fatbin({{"ptx"}});
+  const auto modules = [](const std::string& containers, const std::string& wrappers) {
+    return ptx::read_host_binary(
+               elf_file({{".nv_fatbin", containers}, {".nvFatBinSegment", wrappers}}))
+        .modules;
+  };
+  EXPECT_THAT(modules(machine_code + with_ptx, fatbin_wrapper(1)),
+              ElementsAre(ElementsAre(with_ptx)));
+  EXPECT_THAT(modules(machine_code, ""), IsEmpty());
+  EXPECT_THAT(modules(machine_code, fatbin_wrapper(1)), ElementsAre(ElementsAre(machine_code)));
+}
+
 TEST(HostBinary, RelocatableCodeIsOneModule) {
   const std::string a = fatbin({{"a"}});
   const std::string b = fatbin({{"b"}});
-  const std::string file = elf_file({{".nv_fatbin", fatbin({cubin_entry()})},
-                                     {"__nv_relfatbin", a + b},
-                                     {".nvFatBinSegment", fatbin_wrapper(2)}});
+  const std::string file =
+      elf_file({{".nv_fatbin", fatbin({cubin_entry()})},
+                {"__nv_relfatbin", a + b},
+                {".nvFatBinSegment", fatbin_wrapper(2) + fatbin_wrapper(1) + fatbin_wrapper(1)}});
   EXPECT_THAT(ptx::read_host_binary(file).modules, ElementsAre(ElementsAre(a, b)));
 }
 

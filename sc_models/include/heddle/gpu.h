@@ -30,6 +30,8 @@ class GpuBase : public sc_core::sc_module {
   ~GpuBase() override;
 
   const GpuConfig& config() const;
+  // Takes effect when the next kernel starts, which then waits for any that still run.
+  void set_mode(Mode mode);
   // The observer must outlive the simulation.
   void add_observer(GpuObserver& observer);
 

@@ -13,9 +13,14 @@ class ConfigError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+enum class Mode : uint8_t {
+  kLooselyTimed,  // "lt"
+  kCycleLevel,    // "at"
+};
+
 // Everything that describes one GPU. Start from a preset or a file; docs/configuration.md explains
 // each key. Sizes are in bytes, clocks in hertz, bandwidths in bytes per second and latencies in
-// SM cycles.
+// SM cycles, unless they are marked otherwise.
 struct GpuConfig {
   struct Sm {
     uint32_t count = 0;
@@ -28,6 +33,42 @@ struct GpuConfig {
     uint64_t max_shared_memory_per_block = 0;
     uint64_t reserved_shared_memory_per_block = 0;
     uint32_t shared_memory_latency = 0;
+    // "greedy_then_oldest", "greedy_then_youngest", "loose_round_robin" or "two_level".
+    std::string scheduler;
+    uint32_t register_banks = 0;  // For each scheduler. A bank gives two operands a cycle.
+    uint32_t branch_latency = 0;  // From a taken branch to the next instruction.
+    uint64_t instruction_cache = 0;
+    uint32_t instruction_miss_latency = 0;
+    uint32_t memory_queue = 0;  // Cycles of work that may wait for the load/store unit.
+  };
+
+  struct L1 {
+    uint64_t size = 0;  // Shared memory is carved out of this.
+    uint32_t ways = 0;
+    uint32_t latency = 0;
+    uint32_t mshrs = 0;
+    uint32_t queue = 0;
+  };
+
+  struct ConstantCache {
+    uint64_t size = 0;
+    uint64_t line = 0;
+    uint32_t ways = 0;
+    uint32_t latency = 0;
+  };
+
+  struct Mmu {
+    uint32_t entries = 0;  // Of each client's own TLB, for 2 MiB each.
+    uint32_t miss_latency = 0;
+    uint32_t shared_entries = 0;  // Each is a run of contiguous pages.
+    uint32_t queue = 0;
+  };
+
+  struct Crossbar {
+    uint64_t clock = 0;
+    uint32_t latency = 0;     // One way, in its own cycles.
+    uint64_t port_bytes = 0;  // Per cycle and direction, at each client.
+    uint32_t queue = 0;
   };
 
   struct ExecutionUnit {
@@ -43,6 +84,12 @@ struct GpuConfig {
     uint64_t size = 0;
     uint32_t slices = 0;
     uint32_t latency = 0;
+    uint64_t clock = 0;  // A slice moves one 32-byte sector in each cycle.
+    uint32_t ways = 0;
+    uint32_t mshrs = 0;  // For each slice.
+    uint32_t queue = 0;
+    uint32_t partitions = 0;
+    uint32_t far_latency = 0;  // Added for data that lie only in the other partition.
   };
 
   struct Memory {
@@ -56,10 +103,24 @@ struct GpuConfig {
     uint64_t bandwidth = 0;
   };
 
+  // One channel. Its times are in cycles of `memory.clock`.
+  struct Dram {
+    uint32_t banks = 0;
+    uint64_t row = 0;
+    uint32_t activate = 0;
+    uint32_t precharge = 0;
+    uint32_t latency = 0;     // From a column command to its data, the controller included.
+    uint32_t turnaround = 0;  // Between reading and writing.
+    uint32_t refresh_interval = 0;
+    uint32_t refresh = 0;
+    uint32_t queue = 0;
+  };
+
   struct Sysmem {
     uint32_t address_bits = 0;
     uint32_t max_outstanding = 0;
     uint32_t requester = 0;
+    uint32_t latency = 0;  // Of the link, there and back.
     uint64_t bandwidth = 0;
   };
 
@@ -69,6 +130,12 @@ struct GpuConfig {
 
   // These set how the simulator works, not what it models.
   struct Simulation {
+    Mode mode = Mode::kLooselyTimed;
+    // Kernels that run at cycle level whatever the mode: names, numbers from 1 and ranges, such as
+    // "reduce,3,10-12".
+    std::string at_kernels;
+    bool check_protocol = false;         // Puts a base-protocol checker on every link.
+    uint64_t stall_cycles = 10'000'000;  // At cycle level, how long nothing may move.
     bool optimise = true;
     bool dmi = true;                     // Whether the GPU asks for direct pointers at all.
     std::string vector_target = "best";  // Or "avx512", "avx2", "portable".
@@ -80,8 +147,13 @@ struct GpuConfig {
   uint32_t compute_capability = 0;  // 10 * major + minor.
   Sm sm;
   Units units;
+  L1 l1;
+  ConstantCache constant;
+  Mmu mmu;
+  Crossbar crossbar;
   L2 l2;
   Memory memory;
+  Dram dram;
   Sysmem sysmem;
   Launch launch;
   Simulation simulation;

@@ -3,6 +3,10 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <utility>
+#include <vector>
+
+#include "heddle/gpu_config.h"
 
 namespace heddle {
 
@@ -15,6 +19,10 @@ struct KernelStatistics {
   uint64_t warp_instructions = 0;    // Of the PTX as written.
   uint64_t thread_instructions = 0;  // Active lanes whose guard is true.
   bool completed = false;            // False while it runs, and after a fault or a reset.
+  Mode mode = Mode::kLooselyTimed;
+  // At cycle level, once it has ended: what the whole GPU counted while the kernel ran. The names,
+  // such as "l2.read_hits", last as long as the program.
+  std::vector<std::pair<const char*, uint64_t>> counters;
 };
 
 // Watches a GPU from outside. The calls come from the GPU's own processes, and must not wait.

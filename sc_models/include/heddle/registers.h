@@ -95,7 +95,8 @@ enum heddle_fault_code {
   HEDDLE_FAULT_ILLEGAL_INSTRUCTION = 9, /* Such as a wait at barrier 16. */
   HEDDLE_FAULT_INVALID_PC = 10,         /* An indirect call or branch to nowhere. */
   HEDDLE_FAULT_BAD_COMMAND = 11,
-  HEDDLE_FAULT_CYCLE_LIMIT = 12
+  HEDDLE_FAULT_CYCLE_LIMIT = 12,
+  HEDDLE_FAULT_STALLED = 13 /* Nothing moves, as when a target never answers. */
 };
 
 /* Page tables: four levels of 512 64-bit entries translate 48-bit addresses. All tables lie in

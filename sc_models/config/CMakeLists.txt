@@ -14,5 +14,6 @@ foreach(preset v100 a100 h100 rtx2060 orin)
 endforeach()
 configure_file(presets.cpp.in presets.cpp @ONLY)
 
-add_library(heddle_config STATIC gpu_config.cpp keys.cpp ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp)
+add_library(heddle_config STATIC gpu_config.cpp kernel_selection.cpp keys.cpp rules.cpp
+                                 ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp)
 target_link_libraries(heddle_config PUBLIC heddle_headers PRIVATE heddle_input)

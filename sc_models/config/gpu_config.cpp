@@ -4,15 +4,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <bit>
 #include <iomanip>
 #include <optional>
 #include <sstream>
 
-#include "heddle/registers.h"
 #include "sc_models/config/keys.h"
 #include "sc_models/config/presets.h"
 #include "sc_models/config/read_file.h"
+#include "sc_models/config/rules.h"
 #include "sc_models/config/spelling.h"
 #include "sc_models/config/toml_input.h"
 
@@ -61,45 +60,13 @@ void assign_all(GpuConfig& config, const toml::table& table, const std::string& 
   }
 }
 
-// Values that are each in range, yet describe no machine.
-struct Conflict {
-  std::vector<std::string> keys;
-  std::string rule;
-
-  std::string message(const GpuConfig& config) const {
-    std::vector<std::string> values;
-    values.reserve(keys.size());
-    for (const std::string& key : keys) values.push_back(key + " = " + find_key(key).get(config));
-    return fmt::format("{}: {}", fmt::join(values, ", "), rule);
+std::string describe(const Conflict& conflict, const GpuConfig& config) {
+  std::vector<std::string> values;
+  values.reserve(conflict.keys.size());
+  for (const std::string& key : conflict.keys) {
+    values.push_back(key + " = " + find_key(key).get(config));
   }
-};
-
-std::optional<Conflict> find_conflict(const GpuConfig& config) {
-  const GpuConfig::Sm& sm = config.sm;
-  const GpuConfig::Memory& memory = config.memory;
-  if (sm.max_threads % 32 != 0) {
-    return Conflict{{"sm.max_threads"}, "must be a multiple of 32, the size of a warp"};
-  }
-  if (sm.max_shared_memory_per_block + sm.reserved_shared_memory_per_block > sm.shared_memory) {
-    return Conflict{{"sm.max_shared_memory_per_block", "sm.reserved_shared_memory_per_block",
-                     "sm.shared_memory"},
-                    "the largest block's shared memory and its reserve must fit an SM"};
-  }
-  if (memory.integrated && memory.external) {
-    return Conflict{{"memory.integrated", "memory.external"},
-                    "an integrated GPU has no memory channels to bind"};
-  }
-  if (!memory.integrated && config.l2.slices % memory.channels != 0) {
-    return Conflict{{"l2.slices", "memory.channels"},
-                    "the slices must be a multiple of the channels"};
-  }
-  if (!std::has_single_bit(memory.interleave)) {
-    return Conflict{{"memory.interleave"}, "must be a power of two"};
-  }
-  if (memory.size % HEDDLE_LARGE_PAGE_BYTES != 0) {
-    return Conflict{{"memory.size"}, "must be a multiple of 2 MiB, the size of a large page"};
-  }
-  return std::nullopt;
+  return fmt::format("{}: {}", fmt::join(values, ", "), conflict.rule);
 }
 
 GpuConfig read_over(GpuConfig config, const toml::table& root, const std::string& origin) {
@@ -107,10 +74,10 @@ GpuConfig read_over(GpuConfig config, const toml::table& root, const std::string
   if (const std::optional<Conflict> conflict = find_conflict(config)) {
     for (const std::string& key : conflict->keys) {
       if (const toml::node* node = root.at_path(key).node()) {
-        refuse_at(*node, conflict->message(config));
+        refuse_at(*node, describe(*conflict, config));
       }
     }
-    throw ConfigError(fmt::format("{}: {}", origin, conflict->message(config)));
+    throw ConfigError(fmt::format("{}: {}", origin, describe(*conflict, config)));
   }
   return config;
 }
@@ -169,7 +136,7 @@ void GpuConfig::validate() const {
   GpuConfig scratch;
   for (const ConfigKey& key : config_keys()) assign(scratch, key, key.get(*this));
   if (const std::optional<Conflict> conflict = find_conflict(*this)) {
-    throw ConfigError(conflict->message(*this));
+    throw ConfigError(describe(*conflict, *this));
   }
 }
 

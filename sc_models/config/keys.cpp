@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "heddle/registers.h"
+#include "sc_models/config/kernel_selection.h"
 #include "sc_models/config/quantity.h"
 #include "sc_models/config/spelling.h"
 
@@ -27,6 +28,9 @@ constexpr uint64_t kMiB = 1 << 20;
 constexpr Range kClock{Dimension::kFrequency, 1'000, 100'000'000'000};
 constexpr Range kBandwidth{Dimension::kBandwidth, 1'000, 1'000'000'000'000'000};
 constexpr Range kLatency{Dimension::kCycles, 1, 100'000};
+constexpr Range kLatencyOrNone{Dimension::kCycles, 0, 100'000};
+constexpr Range kEntries{Dimension::kCount, 1, 65536};
+constexpr Range kWays{Dimension::kCount, 1, 64};
 constexpr Range kSharedSize{Dimension::kSize, 0, 16 * kMiB};
 constexpr Range kLanes{Dimension::kCount, 1, 4096};
 
@@ -105,6 +109,25 @@ ConfigKey version(const char* name, Field field, uint32_t min, uint32_t max, con
   return {name, meaning, words, true, get, set};
 }
 
+template <class Field>
+ConfigKey mode(const char* name, Field field, const char* meaning) {
+  const auto get = [=](const GpuConfig& config) { return mode_name(field(config)); };
+  const auto set = [=](GpuConfig& config, const std::string& text) {
+    const std::string word = lower_case(text);
+    if (word != "lt" && word != "at") out_of_range(text, "lt or at");
+    field(config) = word == "at" ? Mode::kCycleLevel : Mode::kLooselyTimed;
+  };
+  return {name, meaning, "lt, at", true, get, set};
+}
+
+template <class Field>
+ConfigKey kernels(const char* name, Field field, const char* meaning) {
+  const auto set = [=](GpuConfig& config, const std::string& text) {
+    field(config) = KernelSelection(text).empty() ? "" : text;
+  };
+  return {name, meaning, "names, numbers and ranges", true, field, set};
+}
+
 }  // namespace
 
 const std::vector<ConfigKey>& config_keys() {
@@ -114,7 +137,7 @@ const std::vector<ConfigKey>& config_keys() {
               "What programs see, and which PTX of a fatbin is taken"),
 
       number(FIELD(sm.count), count(1, 1024), "Streaming multiprocessors"),
-      number(FIELD(sm.clock), kClock, "The clock that all cycles refer to"),
+      number(FIELD(sm.clock), kClock, "The clock that cycles refer to, unless a key names another"),
       number(FIELD(sm.schedulers), count(1, 64), "Warp instructions issued per cycle in one SM"),
       number(FIELD(sm.max_threads), count(32, 16384), "Resident threads in one SM"),
       number(FIELD(sm.max_blocks), count(1, 512), "Resident blocks in one SM"),
@@ -125,6 +148,16 @@ const std::vector<ConfigKey>& config_keys() {
       number(FIELD(sm.reserved_shared_memory_per_block), kSharedSize,
              "Shared memory that each block takes beyond its own"),
       number(FIELD(sm.shared_memory_latency), kLatency, "From a shared load to its use"),
+      choice(FIELD(sm.scheduler),
+             {"greedy_then_oldest", "greedy_then_youngest", "loose_round_robin", "two_level"},
+             "How a scheduler chooses among its ready warps"),
+      number(FIELD(sm.register_banks), count(1, 16),
+             "For each scheduler; a bank gives two operands a cycle"),
+      number(FIELD(sm.branch_latency), kLatency, "From a taken branch to the next instruction"),
+      number(FIELD(sm.instruction_cache), size(128, 16 * kMiB), "The instruction cache of one SM"),
+      number(FIELD(sm.instruction_miss_latency), kLatency, "Added when a fetch misses that cache"),
+      number(FIELD(sm.memory_queue), kEntries,
+             "Cycles of work that may wait for the load/store unit"),
 
       number(FIELD(units.integer.lanes), kLanes, "Integer results per cycle in one SM"),
       number(FIELD(units.integer.latency), kLatency, "From an integer operation to its use"),
@@ -137,31 +170,80 @@ const std::vector<ConfigKey>& config_keys() {
       number(FIELD(units.special.lanes), kLanes, "Special-function results per cycle in one SM"),
       number(FIELD(units.special.latency), kLatency, "From a special function to its use"),
 
+      number(FIELD(l1.size), size(128, 32 * kMiB),
+             "The L1 of one SM, out of which shared memory is carved"),
+      number(FIELD(l1.ways), kWays, "Lines of 128 bytes in a set"),
+      number(FIELD(l1.latency), kLatency, "From a load that hits in L1 to its use"),
+      number(FIELD(l1.mshrs), kEntries, "Misses in flight in one L1"),
+      number(FIELD(l1.queue), kEntries, "Requests that may wait at one L1"),
+
+      number(FIELD(constant.size), size(16, 16 * kMiB), "The constant cache of one SM"),
+      number(FIELD(constant.line), size(16, 128),
+             "Its line, by which constant and parameter accesses are grouped"),
+      number(FIELD(constant.ways), kWays, "Lines in a set"),
+      number(FIELD(constant.latency), kLatency, "From a constant load that hits to its use"),
+
+      number(FIELD(mmu.entries), kEntries, "Entries of each client's own TLB, for 2 MiB each"),
+      number(FIELD(mmu.miss_latency), kLatency, "Added when a client's own TLB misses"),
+      number(FIELD(mmu.shared_entries), kEntries,
+             "Entries of the shared TLB, each a run of contiguous pages"),
+      number(FIELD(mmu.queue), kEntries, "Requests that may wait for translation"),
+
+      number(FIELD(crossbar.clock), kClock, "The crossbar's clock"),
+      number(FIELD(crossbar.latency), kLatency, "One way, in cycles of `crossbar.clock`"),
+      number(FIELD(crossbar.port_bytes), size(8, 4096), "Per cycle and direction, at each client"),
+      number(FIELD(crossbar.queue), kEntries, "Requests that may wait at one port"),
+
       number(FIELD(l2.size), size(1024, 2048 * kMiB), "All slices together"),
       number(FIELD(l2.slices), count(1, 1024), "Slices, each with a port on the crossbar"),
       number(FIELD(l2.latency), kLatency, "From a load that hits in L2 to its use"),
+      number(FIELD(l2.clock), kClock, "A slice moves one 32-byte sector in each cycle"),
+      number(FIELD(l2.ways), kWays, "Lines of 128 bytes in a set"),
+      number(FIELD(l2.mshrs), kEntries, "Misses in flight in one slice"),
+      number(FIELD(l2.queue), kEntries, "Requests that may wait at one slice"),
+      number(FIELD(l2.partitions), count(1, 2), "Groups of slices, each near its share of the SMs"),
+      number(FIELD(l2.far_latency), kLatencyOrNone,
+             "Added for data that lie only in the other partition"),
 
       flag(FIELD(memory.integrated), "The GPU has no memory of its own and uses the platform's"),
       flag(FIELD(memory.external), "The platform binds its own channels to the vram sockets"),
       number(FIELD(memory.size), size(2 * kMiB, kMiB * kMiB),
              "Device memory; if integrated, the most that the GPU may take"),
       number(FIELD(memory.channels), count(1, 1024), "DRAM channels"),
-      number(FIELD(memory.interleave), size(32, 4096),
+      number(FIELD(memory.interleave), size(128, 4096),
              "Bytes that go to one L2 slice before the next"),
       number(FIELD(memory.bus_bits), count(8, 1 << 20), "The bus width that programs see"),
-      number(FIELD(memory.clock), kClock, "The memory clock that programs see"),
+      number(FIELD(memory.clock), kClock, "The DRAM's clock, which programs see too"),
       number(FIELD(memory.bandwidth), kBandwidth, "The peak of all channels together"),
+
+      number(FIELD(dram.banks), count(1, 1024), "Banks in one channel"),
+      number(FIELD(dram.row), size(128, kMiB), "The row buffer of one bank"),
+      number(FIELD(dram.activate), kLatency, "To open a row"),
+      number(FIELD(dram.precharge), kLatency, "To close a row"),
+      number(FIELD(dram.latency), kLatency,
+             "From a column command to its data, the controller included"),
+      number(FIELD(dram.turnaround), kLatencyOrNone, "Between reading and writing"),
+      number(FIELD(dram.refresh_interval), {Dimension::kCycles, 1, 1'000'000'000},
+             "From one refresh to the next"),
+      number(FIELD(dram.refresh), kLatencyOrNone, "How long a refresh stops the channel"),
+      number(FIELD(dram.queue), kEntries, "Requests that may wait at one channel"),
 
       number(FIELD(sysmem.address_bits), count(32, 52), "Width of addresses on the platform's bus"),
       number(FIELD(sysmem.max_outstanding), count(1, 65536),
              "Transactions in flight on the platform's bus"),
       number(FIELD(sysmem.requester), count(0, UINT32_MAX),
              "The number in each transaction's Requester extension"),
+      number(FIELD(sysmem.latency), kLatencyOrNone, "Of the link to the platform, there and back"),
       number(FIELD(sysmem.bandwidth), kBandwidth, "The rate of copies to and from the platform"),
 
       number(FIELD(launch.latency), {Dimension::kCycles, 0, 1'000'000'000},
              "The GPU's own cost of starting a kernel"),
 
+      mode(FIELD(simulation.mode), "Loosely timed, or cycle level"),
+      kernels(FIELD(simulation.at_kernels), "Launches that run at cycle level whatever the mode"),
+      flag(FIELD(simulation.check_protocol), "Put a base-protocol checker on every link"),
+      number(FIELD(simulation.stall_cycles), count(1, INT64_MAX),
+             "At cycle level, how long nothing may move before the kernel faults"),
       flag(FIELD(simulation.optimise), "Optimise PTX as it is lowered; results are the same"),
       flag(FIELD(simulation.dmi), "Ask for direct pointers to memory; results are the same"),
       choice(FIELD(simulation.vector_target), {"best", "avx512", "avx2", "portable"},

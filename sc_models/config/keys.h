@@ -11,6 +11,8 @@ namespace heddle {
 
 constexpr std::string_view kDefaultPreset = "v100";
 
+constexpr const char* mode_name(Mode mode) { return mode == Mode::kCycleLevel ? "at" : "lt"; }
+
 // One key of a GPU's configuration.
 struct ConfigKey {
   std::string name;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "sc_models/config/kernel_selection.h"
 #include "sc_models/config/keys.h"
 #include "sc_models/config/read_file.h"
 #include "sc_models/config/toml_input.h"
@@ -73,8 +74,12 @@ TEST(GpuConfig, SurvivesARoundTripThroughToml) {
   config.sm.clock = 1'234'567'891;
   config.simulation.max_cycles = INT64_MAX;
   config.simulation.dmi = false;
+  config.simulation.mode = Mode::kCycleLevel;
+  config.set("simulation.at_kernels", "a::f ,\t3 - 4");
   const GpuConfig copy = GpuConfig::from_toml(config.to_toml(), "copy");
   EXPECT_EQ(copy.name, config.name);
+  EXPECT_EQ(copy.simulation.mode, Mode::kCycleLevel);
+  EXPECT_EQ(copy.simulation.at_kernels, "a::f ,\t3 - 4");
   EXPECT_EQ(copy.sm.clock, 1'234'567'891);
   EXPECT_EQ(copy.simulation.max_cycles, INT64_MAX);
   for (const ConfigKey& key : config_keys()) EXPECT_EQ(key.get(copy), key.get(config)) << key.name;
@@ -160,12 +165,99 @@ TEST(GpuConfig, RefusesAMissingOrNewerSchema) {
 
 TEST(GpuConfig, RefusesMachinesThatCannotExist) {
   expect_refused("\nmemory.channels = 5", 3, "l2.slices = 64, memory.channels = 5");
-  expect_refused("memory.interleave = '96 B'", 2, "power of two");
+  expect_refused("memory.interleave = '384 B'", 2, "power of two");
   expect_refused("memory.size = '3 MiB'", 2, "multiple of 2 MiB");
   expect_refused("sm.max_threads = 100", 2, "multiple of 32");
   expect_refused("sm.shared_memory = '48 KiB'", 2, "sm.max_shared_memory_per_block = 96 KiB");
   expect_refused("base = 'orin'\nmemory.external = true", 3, "memory.integrated = true");
-  EXPECT_NO_THROW(GpuConfig::from_toml("schema = 1\nbase = 'orin'\nl2.slices = 3", "a"));
+  EXPECT_NO_THROW(GpuConfig::from_toml("schema = 1\nbase = 'orin'\nl2.slices = 8", "a"));
+}
+
+TEST(GpuConfig, RefusesCachesAndChannelsThatCannotExist) {
+  expect_refused("l1.ways = 3", 2, "l1.size = 128 KiB, l1.ways = 3");
+  expect_refused("l1.size = '96 KiB'", 2, "l1.size = 96 KiB, sm.shared_memory = 96 KiB");
+  expect_refused("constant.line = '48 B'", 2, "constant.line = 48 B: must be a power of two");
+  expect_refused("constant.line = '256 B'", 2, "16 B to 128 B");
+  expect_refused("constant.ways = 3", 2, "constant.size = 2 KiB, constant.line = 64 B");
+  expect_refused("l2.ways = 5", 2, "l2.size = 6 MiB, l2.slices = 64, l2.ways = 5");
+  expect_refused("l2.size = '6291457 B'", 2, "each slice's share");
+  expect_refused("l2.partitions = 4", 2, "1 to 2");
+  expect_refused("l2.slices = 3\nl2.partitions = 2\nmemory.channels = 3", 2, "l2.partitions = 2");
+  expect_refused("memory.interleave = '64 B'", 2, "128 B to 4 KiB");
+  expect_refused("dram.row = '200 B'", 2, "dram.row = 200 B");
+  expect_refused("dram.refresh = 50\ndram.refresh_interval = 100", 2, "less than half");
+  expect_refused("sm.schedulers = 1\nsm.max_threads = 2080", 3, "at most 64 warps");
+  expect_refused("sm.instruction_cache = '64 B'", 2, "128 B to");
+  expect_refused("crossbar.clock = 0", 2, "crossbar.clock: must be 1 kHz");
+  expect_refused("l1.queue = 0", 2, "l1.queue: must be 1 to");
+  expect_refused("sm.scheduler = 'two-level'", 2, "did you mean 'two_level'?");
+}
+
+TEST(GpuConfig, TakesTheSmallestMachine) {
+  GpuConfig config = GpuConfig::preset("v100");
+  for (const ConfigKey& key : config_keys()) {
+    for (const char* ending : {"queue", "mshrs", "entries", "latency", "ways", "schedulers"}) {
+      if (key.name.ends_with(ending)) config.set(key.name, "1");
+    }
+  }
+  for (const char* key : {"l2.far_latency", "sysmem.latency", "dram.turnaround", "dram.refresh"}) {
+    config.set(key, "0");
+  }
+  config.l1.size = config.sm.shared_memory + 128;
+  config.l2.size = config.l2.slices * 128;
+  EXPECT_NO_THROW(config.validate());
+}
+
+TEST(GpuConfig, TakesTheModeAndItsKernels) {
+  EXPECT_EQ(GpuConfig::preset("v100").simulation.mode, Mode::kLooselyTimed);
+  EXPECT_EQ(with("simulation.mode", "AT").simulation.mode, Mode::kCycleLevel);
+  for (const char* list : {"", "3", "10-12", "5-", "reduce,3"}) {
+    EXPECT_EQ(with("simulation.at_kernels", list).simulation.at_kernels, list);
+  }
+  expect_refused("simulation.mode = 'cycle'", 2, "must be lt or at");
+  const auto refused = [](const std::string& list, const std::string& cause) {
+    expect_refused("simulation.at_kernels = '" + list + "'", 2, cause);
+  };
+  refused("0-2", "simulation.at_kernels: '0-2': launches count from 1");
+  refused("4-3", "ends before it starts");
+  for (const char* list : {"-3", "1-2-3", "1 2", "3x", "99999999999999999999"}) {
+    refused(list, "is not a number or a range");
+  }
+  for (const char* list : {"a,,b", "a,", ","}) refused(list, "a comma too many");
+  for (const char* list : {"f<int>", "f(int)", "a b", "a*"}) refused(list, "not a kernel's name");
+
+  GpuConfig config = GpuConfig::preset("v100");
+  config.simulation.at_kernels = "0";
+  EXPECT_THROW(config.validate(), ConfigError);
+}
+
+TEST(KernelSelection, CountsLaunchesFromOne) {
+  const KernelSelection selection("3, 5-6 ,9-");
+  std::vector<uint64_t> selected;
+  for (uint64_t number = 1; number <= 10; ++number) {
+    if (selection.selects(number, "k", "k")) selected.push_back(number);
+  }
+  EXPECT_THAT(selected, ElementsAre(3, 5, 6, 9, 10));
+  EXPECT_FALSE(selection.empty());
+  EXPECT_TRUE(KernelSelection(" ").empty());
+  EXPECT_FALSE(KernelSelection("").selects(1, "k", "k"));
+}
+
+TEST(KernelSelection, MatchesWholeNames) {
+  const auto selects = [](const char* list, const char* demangled) {
+    return KernelSelection(list).selects(1, "_Zptx", demangled);
+  };
+  const char* sum = "void a::b::sum<c::pair<int, float>, (char)2>(float*, void (*)(int))";
+  for (const char* list : {"_Zptx", "sum", "b::sum", "a::b::sum", "2,other,sum"}) {
+    EXPECT_TRUE(selects(list, sum)) << list;
+  }
+  for (const char* list : {"um", "su", "Sum", "a", "a::sum", "void", "pair", "float"}) {
+    EXPECT_FALSE(selects(list, sum)) << list;
+  }
+  EXPECT_TRUE(selects("plain", "plain"));
+  EXPECT_TRUE(selects("f", "(anonymous namespace)::f(int)"));
+  EXPECT_TRUE(selects("a::f", "a::(anonymous namespace)::f(int)"));
+  EXPECT_TRUE(selects("f", "std::enable_if<(1)<(2), void>::type f<1>()"));
 }
 
 TEST(GpuConfig, ValidateSeesFieldsThatWereWrittenDirectly) {

@@ -1,1 +1,3 @@
 heddle_add_test(adapters_test SOURCES adapters_test.cpp LIBRARIES heddle_tlm SYSTEMC)
+heddle_add_test(protocol_checker_test SOURCES protocol_checker_test.cpp LIBRARIES heddle_tlm
+                SYSTEMC)

@@ -11,6 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include "platforms/host/host.h"
+#include "sc_models/config/keys.h"
 
 namespace heddle {
 namespace {
@@ -18,13 +19,18 @@ namespace {
 constexpr int kSchema = 1;
 
 std::string to_json(const KernelStatistics& kernel) {
-  const nlohmann::ordered_json object = {{"name", kernel.name},
-                                         {"grid", kernel.grid},
-                                         {"block", kernel.block},
-                                         {"completed", kernel.completed},
-                                         {"cycles", kernel.cycles},
-                                         {"warp_instructions", kernel.warp_instructions},
-                                         {"thread_instructions", kernel.thread_instructions}};
+  nlohmann::ordered_json object = {{"name", kernel.name},
+                                   {"grid", kernel.grid},
+                                   {"block", kernel.block},
+                                   {"completed", kernel.completed},
+                                   {"mode", mode_name(kernel.mode)},
+                                   {"cycles", kernel.cycles},
+                                   {"warp_instructions", kernel.warp_instructions},
+                                   {"thread_instructions", kernel.thread_instructions}};
+  if (kernel.mode == Mode::kCycleLevel) {
+    nlohmann::ordered_json& counters = object["counters"] = nlohmann::ordered_json::object();
+    for (const auto& [name, count] : kernel.counters) counters[name] = count;
+  }
   return object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 

@@ -47,6 +47,7 @@ TEST_F(Command, RefusesBadUsage) {
   expect_refused("heddle run --max-cycles=-1 b.toml", 2, "negative");
   expect_refused("heddle run --max-cycles 10x b.toml", 2, "whole number");
   expect_refused("heddle run --mode fast b.toml", 2, "lt or at");
+  expect_refused("heddle run --at-kernels 4-3 b.toml", 2, "'4-3' ends before it starts");
   expect_refused("heddle run --threads 0 b.toml", 2, "1 or more");
   expect_refused("heddle run --threads two b.toml", 2, "--threads");
   expect_refused("heddle run b.toml extra", 2, "takes no arguments");
@@ -59,7 +60,6 @@ TEST_F(Command, RefusesWhatIsNotBuiltByName) {
   for (const std::string command : {"soc", "debug", "report", "sweep"}) {
     expect_refused("heddle " + command + " x", 4, "heddle " + command + " is not available");
   }
-  expect_refused("heddle run --mode at b.toml", 4, "--mode at is not available");
   expect_refused("heddle run --threads 2 b.toml", 4, "--threads above 1 is not available");
   expect_refused("heddle run --check memory b.toml", 4, "--check is not available");
 }
@@ -148,11 +148,34 @@ TEST_F(Command, StatisticsCountThePtxAsWritten) {
   ASSERT_EQ(stats["kernels"].size(), 1);
   const auto& kernel = stats["kernels"][0];
   EXPECT_EQ(kernel["name"], "saxpy");
+  EXPECT_EQ(kernel["mode"], "lt");
+  EXPECT_FALSE(kernel.contains("counters"));
   // 32 warps run all 17 instructions. 24 threads leave at the seventh, which the others skip.
   EXPECT_EQ(kernel["warp_instructions"], 32 * 17);
   EXPECT_EQ(kernel["thread_instructions"], 1000 * 16 + 24 * 7);
   EXPECT_GT(kernel["cycles"], 5000);
   expect_refused("heddle run --stats absent/s.json \"$EXAMPLES\"/saxpy.toml", 2, "absent/s.json");
+}
+
+TEST_F(Command, OptionsChooseEachLaunchsMode) {
+  folder_.write("k.ptx", ptx_module(".entry first() { ret; }\n.entry other() { ret; }"));
+  const std::string other = "[[launch]]\nkernel = 'other'\ngrid = 1\nblock = 1\n";
+  folder_.write("b.toml", bench_of("first") + other + other);
+  const auto modes = [&](const std::string& options) {
+    output_of("heddle run --stats s.json b.toml " + options);
+    const auto stats = nlohmann::json::parse(folder_.read("s.json"));
+    std::string found;
+    for (const auto& kernel : stats["kernels"]) {
+      EXPECT_EQ(kernel.contains("counters"), kernel["mode"] == "at") << options;
+      found += kernel["mode"].get<std::string>() + " ";
+    }
+    return found;
+  };
+  EXPECT_EQ(modes("--mode at"), "at at at ");
+  EXPECT_EQ(modes("--set simulation.mode=at"), "at at at ");
+  EXPECT_EQ(modes("--mode lt --set simulation.mode=at"), "lt lt lt ");
+  EXPECT_EQ(modes("--at-kernels 2"), "lt at lt ");
+  EXPECT_EQ(modes("--at-kernels first,3-"), "at lt at ");
 }
 
 TEST_F(Command, AMismatchShowsTheFirstWrongElements) {

@@ -16,8 +16,8 @@ using Words = std::vector<std::string>;
 
 bool is_testbench(const std::string& name) { return lower_case(name).ends_with(".toml"); }
 
-[[noreturn]] void not_yet(const std::string& what, const std::string& instead = "") {
-  throw Failure(kExitCannot, fmt::format("{} is not available yet{}", what, instead));
+[[noreturn]] void not_yet(const std::string& what) {
+  throw Failure(kExitCannot, fmt::format("{} is not available yet", what));
 }
 
 class Parser {
@@ -32,7 +32,10 @@ class Parser {
         "  PROGRAM [ARGS]   built with nvcc -cudart shared; its output and status pass through\n"
         "  BENCH.toml       a standalone testbench");
     add_gpu_options(*run_);
-    run_->add_option("--mode", mode_, "lt: loosely timed (the default)")->type_name("lt|at");
+    run_->add_option("--mode", mode_, "lt: loosely timed (the default); at: cycle level")
+        ->type_name("lt|at");
+    run_->add_option("--at-kernels", at_kernels_, "Run these at cycle level, as in reduce,3,10-12")
+        ->type_name("LIST");
     run_->add_option("--stats", request_.stats_path, "Write each kernel's statistics as JSON")
         ->type_name("FILE");
     run_->add_option("--max-cycles", max_cycles_, "Stop when the kernels have taken N cycles")
@@ -126,13 +129,11 @@ class Parser {
   }
 
   Action finish_run() {
-    if (lower_case(mode_) == "at") not_yet("--mode at", "; use --mode lt");
-    if (lower_case(mode_) != "lt") {
-      throw Failure(kExitBadInput, fmt::format("--mode takes lt or at, not '{}'", mode_));
-    }
     if (threads_ < 1) throw Failure(kExitBadInput, "--threads takes 1 or more");
     if (threads_ > 1) not_yet("--threads above 1");
     if (run_->count("--check") > 0) not_yet("--check");
+    if (!mode_.empty()) request_.settings.push_back("simulation.mode=" + mode_);
+    if (!at_kernels_.empty()) request_.settings.push_back("simulation.at_kernels=" + at_kernels_);
     if (!max_cycles_.empty()) request_.settings.push_back("simulation.max_cycles=" + max_cycles_);
 
     const Words& operands = request_.operands;
@@ -164,7 +165,8 @@ class Parser {
   CLI::App* ptx_;
   CLI::App* config_;
   Request request_{.gpu = std::string(kDefaultPreset)};
-  std::string mode_ = "lt";
+  std::string mode_;
+  std::string at_kernels_;
   std::string max_cycles_;
   int threads_ = 1;
 };

@@ -70,6 +70,8 @@ cudaError_t error_of(heddle_fault_code fault) {
       return cudaErrorIllegalInstruction;
     case HEDDLE_FAULT_INVALID_PC:
       return cudaErrorInvalidPc;
+    case HEDDLE_FAULT_STALLED:
+      return cudaErrorLaunchTimeout;
     default:
       return cudaErrorLaunchFailure;
   }

@@ -9,6 +9,7 @@
 
 #include "platforms/host/arena.h"
 #include "platforms/host/console.h"
+#include "platforms/host/stats_file.h"
 #include "scratch_folder.h"
 
 namespace heddle::test {
@@ -60,6 +61,21 @@ TEST(Host, RefusesABadPathForStatisticsAtOnce) {
   EXPECT_THAT(
       [&] { Host(GpuConfig::preset("v100"), {.stats_path = folder.path("no/stats.json")}); },
       testing::ThrowsMessage<StatsFileError>(testing::HasSubstr("no/stats.json")));
+}
+
+TEST(StatsFile, HasCountersOnlyAtCycleLevel) {
+  const ScratchFolder folder;
+  write_stats_file(folder.path("s.json"),
+                   {{.mode = Mode::kLooselyTimed},
+                    {.mode = Mode::kCycleLevel, .counters = {{"l2.b", UINT64_MAX}, {"l1.a", 0}}},
+                    {.mode = Mode::kCycleLevel}});
+  const std::string counts = R"("cycles":0,"warp_instructions":0,"thread_instructions":0)";
+  for (const std::string& entry :
+       {R"("mode":"lt",)" + counts + "}",
+        R"("mode":"at",)" + counts + R"(,"counters":{"l2.b":18446744073709551615,"l1.a":0}})",
+        R"("mode":"at",)" + counts + R"(,"counters":{}})"}) {
+    EXPECT_THAT(folder.read("s.json"), testing::HasSubstr(entry));
+  }
 }
 
 TEST(Console, PrefixesADiagnosticOnceHoweverItIsSplit) {

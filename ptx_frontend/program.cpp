@@ -49,6 +49,7 @@ struct Program::State {
   std::vector<std::string> kernel_names;
   std::vector<uint32_t> kernel_symbols;
   std::vector<std::unique_ptr<Kernel>> kernels;
+  std::map<std::string, uint32_t> register_counts;
 };
 
 Program::Program(std::vector<Source> sources, const LoadOptions& options) {
@@ -69,6 +70,10 @@ Program::Program(std::vector<Source> sources, const LoadOptions& options) {
 
 Program::~Program() = default;
 
+void Program::set_register_counts(std::map<std::string, uint32_t> counts) {
+  state_->register_counts = std::move(counts);
+}
+
 const std::vector<std::string>& Program::kernel_names() const { return state_->kernel_names; }
 
 const Kernel& Program::kernel(size_t index) {
@@ -79,6 +84,8 @@ const Kernel& Program::kernel(size_t index) {
         link_kernel(symbol, state_->symbols, state_->functions, state_->options));
     kernel->target = state_->modules[state_->symbols.functions[symbol].module].target;
     kernel->constant_bytes = state_->data.constant_bytes;
+    const auto count = state_->register_counts.find(kernel->name);
+    if (count != state_->register_counts.end()) kernel->registers = count->second;
   }
   return *kernel;
 }

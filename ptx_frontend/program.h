@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -30,6 +31,10 @@ class Program {
   // Throws PtxError, or Unsupported where what is lacking concerns a whole module.
   Program(std::vector<Source> sources, const LoadOptions& options);
   ~Program();
+
+  // Registers per thread by kernel name, which replace Heddle's own estimate. Give them before any
+  // kernel is asked for.
+  void set_register_counts(std::map<std::string, uint32_t> counts);
 
   const std::vector<std::string>& kernel_names() const;
   // `index` is a position in kernel_names(). Throws Unsupported if that kernel cannot run.

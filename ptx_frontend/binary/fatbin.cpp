@@ -6,11 +6,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <tuple>
 #include <vector>
 
+#include "ptx_frontend/binary/cubin.h"
 #include "ptx_frontend/errors.h"
 
 namespace heddle::ptx {
@@ -19,6 +21,7 @@ namespace {
 constexpr uint32_t kMagic = 0xBA55ED50;
 constexpr uint16_t kVersion = 1;
 constexpr uint16_t kPtxKind = 1;
+constexpr uint16_t kCubinKind = 2;
 constexpr uint64_t kLz4Flag = 0x2000;
 constexpr uint64_t kZstdFlag = 0x8000;
 constexpr uint64_t kArchitectureSpecificFlag = 0x100000;  // As in sm_90a.
@@ -71,7 +74,7 @@ Header read_header(std::string_view bytes) {
   return header;
 }
 
-std::vector<Entry> ptx_entries(std::string_view container) {
+std::vector<Entry> entries_of(std::string_view container, uint16_t kind) {
   const size_t size = fatbin_size(container);
   if (size > container.size()) {
     damaged(fmt::format("it claims {} bytes but has {}", size, container.size()));
@@ -87,7 +90,7 @@ std::vector<Entry> ptx_entries(std::string_view container) {
       damaged("an entry runs past the end of its container");
     }
     const size_t entry_bytes = header.header_bytes + header.payload_bytes;
-    if (header.kind == kPtxKind) entries.push_back({header, rest.substr(0, entry_bytes)});
+    if (header.kind == kind) entries.push_back({header, rest.substr(0, entry_bytes)});
     rest.remove_prefix(entry_bytes);
   }
   return entries;
@@ -193,7 +196,7 @@ size_t fatbin_size(std::string_view header) {
   return fields.header_bytes + fields.entry_bytes;
 }
 
-bool fatbin_has_ptx(std::string_view container) { return !ptx_entries(container).empty(); }
+bool fatbin_has_ptx(std::string_view container) { return !entries_of(container, kPtxKind).empty(); }
 
 std::vector<std::string_view> split_fatbins(std::string_view bytes) {
   std::vector<std::string_view> containers;
@@ -212,7 +215,7 @@ std::vector<std::string_view> split_fatbins(std::string_view bytes) {
 
 Source ptx_of_fatbin(std::string_view container, const std::string& name,
                      unsigned compute_capability) {
-  const std::vector<Entry> entries = ptx_entries(container);
+  const std::vector<Entry> entries = entries_of(container, kPtxKind);
   if (entries.empty()) {
     throw NoPtxError(fmt::format("{} {}", name.empty() ? "the module" : name, kNoPtxAdvice));
   }
@@ -220,6 +223,24 @@ Source ptx_of_fatbin(std::string_view container, const std::string& name,
   Source source{source_name(entry, name), unpack(entry)};
   source.text.erase(source.text.find_last_not_of('\0') + 1);
   return source;
+}
+
+std::map<std::string, uint32_t> register_counts(std::string_view container,
+                                                unsigned compute_capability) {
+  const auto distance = [&](const Entry& entry) {
+    const int64_t architecture = entry.header.architecture;
+    return std::pair(std::abs(architecture - compute_capability), architecture);
+  };
+  try {
+    const std::vector<Entry> cubins = entries_of(container, kCubinKind);
+    if (cubins.empty()) return {};
+    return cubin_register_counts(
+        unpack(*std::min_element(cubins.begin(), cubins.end(), [&](const Entry& a, const Entry& b) {
+          return distance(a) < distance(b);
+        })));
+  } catch (const BinaryError&) {
+    return {};
+  }
 }
 
 }  // namespace heddle::ptx

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,5 +41,10 @@ std::vector<std::string_view> split_fatbins(std::string_view bytes);
 // container records it, and otherwise after `name`. Throws BinaryError, or NoPtxError.
 Source ptx_of_fatbin(std::string_view container, const std::string& name,
                      unsigned compute_capability);
+
+// Each function's registers per thread, from the cubin for the nearest architecture (of two, the
+// older). Only timing depends on them, so a missing or damaged cubin just gives none.
+std::map<std::string, uint32_t> register_counts(std::string_view container,
+                                                unsigned compute_capability);
 
 }  // namespace heddle::ptx

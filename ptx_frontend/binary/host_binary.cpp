@@ -1,14 +1,10 @@
 #include "ptx_frontend/binary/host_binary.h"
 
-#include <fmt/format.h>
-#include <gelf.h>
-#include <libelf.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
-#include <memory>
 
+#include "ptx_frontend/binary/elf_file.h"
 #include "ptx_frontend/binary/fatbin.h"
 #include "ptx_frontend/errors.h"
 
@@ -25,29 +21,13 @@ struct Wrapper {
 constexpr uint32_t kWrapperMagic = 0x466243B1;
 constexpr uint32_t kTranslationUnitVersion = 1;
 
-[[noreturn]] void damaged(std::string_view cause) {
-  throw BinaryError(fmt::format("damaged ELF file: {}", cause));
-}
-
-template <class T>
-T* checked(T* result) {
-  if (result == nullptr) damaged(elf_errmsg(-1));
-  return result;
-}
-
-std::string_view contents(Elf_Scn* section) {
-  const Elf_Data* data = checked(elf_rawdata(section, nullptr));
-  if (data->d_buf == nullptr) return {};  // A file of debug data keeps only the headers.
-  return {static_cast<const char*>(data->d_buf), data->d_size};
-}
-
-std::vector<std::string> needed_libraries(Elf* elf, Elf_Scn* dynamic, size_t string_section) {
-  Elf_Data* data = checked(elf_getdata(dynamic, nullptr));
+std::vector<std::string> needed_libraries(const ElfFile& file, const ElfFile::Section& dynamic) {
+  Elf_Data* data = dynamic.data();
   std::vector<std::string> names;
   GElf_Dyn entry;
   for (int i = 0; gelf_getdyn(data, i, &entry) != nullptr && entry.d_tag != DT_NULL; ++i) {
     if (entry.d_tag == DT_NEEDED) {
-      names.emplace_back(checked(elf_strptr(elf, string_section, entry.d_un.d_val)));
+      names.emplace_back(file.string(dynamic.header.sh_link, entry.d_un.d_val));
     }
   }
   return names;
@@ -77,24 +57,20 @@ struct Sections {
   std::vector<std::string> needed_libraries;
 };
 
-Sections read_sections(Elf* elf) {
-  size_t names = 0;
-  if (elf_getshdrstrndx(elf, &names) != 0) damaged(elf_errmsg(-1));
+Sections read_sections(const ElfFile& file) {
   Sections found;
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
-    GElf_Shdr header;
-    checked(gelf_getshdr(section, &header));
-    const std::string_view name = checked(elf_strptr(elf, names, header.sh_name));
-    if (header.sh_type == SHT_DYNAMIC) {
-      found.needed_libraries = needed_libraries(elf, section, header.sh_link);
+  for (const ElfFile::Section& section : file.sections()) {
+    const std::string_view name = section.name;
+    if (section.header.sh_type == SHT_DYNAMIC) {
+      found.needed_libraries = needed_libraries(file, section);
     } else if (name == ".nv_fatbin") {
-      found.whole_containers = split_fatbins(contents(section));
+      found.whole_containers = split_fatbins(section.contents());
     } else if (name == "__nv_relfatbin") {
-      found.relocatable_containers = split_fatbins(contents(section));
+      found.relocatable_containers = split_fatbins(section.contents());
     } else if (name == ".nvFatBinSegment") {
-      found.translation_units = count_translation_units(contents(section));
+      found.translation_units = count_translation_units(section.contents());
     } else if (name == ".rodata") {
-      found.holds_runtime = holds_runtime(contents(section));
+      found.holds_runtime = holds_runtime(section.contents());
     }
   }
   return found;
@@ -106,21 +82,12 @@ bool is_elf(std::string_view bytes) { return bytes.starts_with(ELFMAG); }
 
 HostBinary read_host_binary(std::string_view bytes) {
   if (!is_elf(bytes)) throw BinaryError("not an ELF file");
-  elf_version(EV_CURRENT);
-  // libelf only reads the image, as long as nobody asks it for a change.
-  const std::unique_ptr<Elf, decltype(&elf_end)> elf(
-      checked(elf_memory(const_cast<char*>(bytes.data()), bytes.size())), elf_end);
-  GElf_Ehdr header;
-  if (gelf_getehdr(elf.get(), &header) == nullptr) damaged("its header is cut off or wrong");
-  if (header.e_machine == EM_CUDA) {
+  const ElfFile file(bytes);
+  if (file.header().e_machine == EM_CUDA) {
     throw NoPtxError("a cubin holds machine code but no PTX; build with nvcc -ptx or -fatbin");
   }
-  // libelf takes a section table past the end of the file for none at all.
-  if (header.e_shoff != 0 && elf_nextscn(elf.get(), nullptr) == nullptr) {
-    damaged("its section table is cut off");
-  }
 
-  Sections sections = read_sections(elf.get());
+  Sections sections = read_sections(file);
   // The device link's own wrapper is optimised away where nothing uses it, so its container is
   // known only as one more than the translation units account for.
   size_t containers = sections.whole_containers.size() + sections.relocatable_containers.size();

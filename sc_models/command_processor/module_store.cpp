@@ -58,15 +58,13 @@ std::string ModuleStore::read_text(uint64_t address, uint64_t bytes, std::string
   return text;
 }
 
-ptx::Source ModuleStore::read_source(const heddle_image_record& image) {
+ptx::Source ModuleStore::read_image(const heddle_image_record& image) {
   if (image.bytes > ptx::kMaxFatbinBytes || image.name_bytes > kMaxNameBytes) {
     throw bad_command("an image or its name is too long");
   }
   std::string name = read_text(image.name, image.name_bytes, "an image's name");
   if (name.empty()) name = "module";
-  std::string text = read_text(image.address, image.bytes, "an image");
-  if (ptx::is_fatbin(text)) return ptx::ptx_of_fatbin(text, name, config_.compute_capability);
-  return {std::move(name), std::move(text)};
+  return {std::move(name), read_text(image.address, image.bytes, "an image")};
 }
 
 Reply ModuleStore::load(const heddle_load_module_packet& packet) {
@@ -78,10 +76,19 @@ Reply ModuleStore::load(const heddle_load_module_packet& packet) {
   };
   try {
     std::vector<ptx::Source> sources;
+    std::map<std::string, uint32_t> register_counts;
     size_t total = 0;
     for (uint32_t i = 0; i < packet.image_count; ++i) {
       const uint64_t record = packet.images + uint64_t{i} * sizeof(heddle_image_record);
-      sources.push_back(read_source(memory_.read<heddle_image_record>(record, "a list of images")));
+      ptx::Source image = read_image(memory_.read<heddle_image_record>(record, "a list of images"));
+      if (ptx::is_fatbin(image.text)) {
+        register_counts.merge(ptx::register_counts(image.text, config_.compute_capability));
+        // A device link's container has only machine code. Some other image must have PTX.
+        const bool is_last_chance = sources.empty() && i + 1 == packet.image_count;
+        if (!is_last_chance && !ptx::fatbin_has_ptx(image.text)) continue;
+        image = ptx::ptx_of_fatbin(image.text, image.name, config_.compute_capability);
+      }
+      sources.push_back(std::move(image));
       total += sources.back().text.size();
       if (total > ptx::kMaxPtxBytes) {
         throw ptx::BinaryError(fmt::format("{}: a module may hold at most {} MiB of PTX",
@@ -89,6 +96,7 @@ Reply ModuleStore::load(const heddle_load_module_packet& packet) {
       }
     }
     const std::shared_ptr<Module> module(new Module{{std::move(sources), options_}});
+    module->program.set_register_counts(std::move(register_counts));
     modules_[++last_number_] = module;
     const ptx::Program& program = module->program;
     return reply_of(heddle_module_reply{

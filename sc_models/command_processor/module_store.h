@@ -42,7 +42,7 @@ class ModuleStore {
 
  private:
   std::string read_text(uint64_t address, uint64_t bytes, std::string_view what);
-  ptx::Source read_source(const heddle_image_record& image);
+  ptx::Source read_image(const heddle_image_record& image);
 
   const GpuConfig& config_;
   MemoryClient& memory_;

@@ -63,5 +63,7 @@ target_compile_definitions(
           HEDDLE_EXAMPLES="${PROJECT_SOURCE_DIR}/examples/testbenches"
           HEDDLE_PROBES="${CMAKE_CURRENT_BINARY_DIR}"
           HEDDLE_FAULTS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/faults.cu"
+          HEDDLE_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}"
+          HEDDLE_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}"
           HEDDLE_RUNTIME="$<TARGET_FILE:heddle_cudart>"
           HEDDLE_TOOLKIT_RUNTIME="${CUDA_cudart_LIBRARY}")

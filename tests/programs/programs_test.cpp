@@ -120,6 +120,26 @@ TEST_F(Programs, TheCycleLimitEndsTheProgram) {
   EXPECT_EQ(kernels()[0]["completed"], false);
 }
 
+TEST_F(Programs, RegistersAndOccupancyFollowTheAssemblersReport) {
+  setenv("NVCC", HEDDLE_NVCC, 1);
+  setenv("SOURCES", HEDDLE_SOURCES, 1);
+  for (const char* options :
+       {"-Xptxas -v", R"(-Xnvlink -v -rdc=true "$SOURCES/linked_library.cu")"}) {
+    const std::string report = output_of(
+        fmt::format(R"("$NVCC" -cudart shared {} "$SOURCES/registers.cu" -o app 2>&1)", options));
+    std::string expected;
+    for (const std::string kernel : {"heavy", "light"}) {
+      // "Used 8 registers" from ptxas, and "used 8 registers" from nvlink.
+      const size_t place = report.find("sed ", report.find("'" + kernel + "'"));
+      ASSERT_NE(place, std::string::npos) << report;
+      const int registers = std::stoi(report.substr(place + 4));
+      const int blocks = std::min(2048 / 128, 65536 / (128 * ((registers + 7) / 8 * 8)));
+      expected += fmt::format("{} {} {}\n", kernel, registers, blocks);
+    }
+    EXPECT_EQ(output_of("heddle run ./app"), expected) << report;
+  }
+}
+
 TEST_F(Programs, AddressesAndStatisticsRepeat) {
   const std::string command = R"(heddle run --stats stats.json "$PROBES/lifetime" work)";
   const std::string addresses = output_of(command);

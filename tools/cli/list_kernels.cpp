@@ -59,7 +59,9 @@ class Listing {
       const std::string stem = std::filesystem::path(path).stem();
       std::vector<ptx::Source> sources;
       std::vector<std::string> names;
+      std::map<std::string, uint32_t> register_counts;
       for (const std::string_view container : containers) {
+        register_counts.merge(ptx::register_counts(container, config_.compute_capability));
         if (!ptx::fatbin_has_ptx(container)) continue;
         const std::string name =
             containers.size() == 1 ? stem : fmt::format("{}.{}", stem, sources.size() + 1);
@@ -69,12 +71,15 @@ class Listing {
       if (sources.empty()) {
         throw Failure(kExitBadInput, fmt::format("a module of {} {}", path, ptx::kNoPtxAdvice));
       }
-      add_module(fmt::format("{} ({})", path, fmt::join(names, ", ")), std::move(sources));
+      add_module(fmt::format("{} ({})", path, fmt::join(names, ", ")), std::move(sources),
+                 std::move(register_counts));
     });
   }
 
-  void add_module(const std::string& title, std::vector<ptx::Source> sources) {
+  void add_module(const std::string& title, std::vector<ptx::Source> sources,
+                  std::map<std::string, uint32_t> register_counts = {}) {
     ptx::Program program(std::move(sources), {.optimise = config_.simulation.optimise});
+    program.set_register_counts(std::move(register_counts));
     const std::vector<std::string>& names = program.kernel_names();
     fmt::print("{}: {} {}\n", title, names.size(), names.size() == 1 ? "kernel" : "kernels");
     for (size_t i = 0; i < names.size(); ++i) {

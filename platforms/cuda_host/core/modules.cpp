@@ -29,12 +29,12 @@ std::vector<heddle_image> images_of(const Binary& binary) {
     images.push_back({container.data(), container.size(), binary.name.c_str()});
   };
   if (wrapper.version == FATBINC_LINK_VERSION && wrapper.filename_or_fatbins) {
-    // The linked container has only machine code. The PTX is in those of the objects.
+    // The PTX is in the objects' containers. The linked one gives only the register counts.
     for (auto* object = static_cast<void**>(wrapper.filename_or_fatbins); *object; ++object) {
       if (ptx::fatbin_has_ptx(container_at(*object))) add(container_at(*object));
     }
   }
-  if (images.empty()) add(container_at(wrapper.data));
+  add(container_at(wrapper.data));
   return images;
 }
 

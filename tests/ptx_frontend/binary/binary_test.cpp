@@ -47,6 +47,64 @@ TEST(Fatbin, UnpacksEveryPacking) {
   EXPECT_FALSE(ptx::is_fatbin(""));
 }
 
+using Counts = std::map<std::string, uint32_t>;
+
+std::string info_record(uint8_t attribute, uint32_t symbol, uint32_t number) {
+  return "\4"s + static_cast<char>(attribute) + "\x08\0"s + bytes_of(symbol) + bytes_of(number);
+}
+
+std::string registers_record(uint32_t symbol, uint32_t count) {
+  return info_record(0x2F, symbol, count);
+}
+
+// Symbols 1 and 2 are "a" and "b", whose names are the first in the table of strings.
+std::string cubin(const std::string& info, uint16_t type = ET_EXEC) {
+  const std::string symbols =
+      bytes_of(Elf64_Sym{}) + bytes_of(Elf64_Sym{.st_name = 1}) + bytes_of(Elf64_Sym{.st_name = 3});
+  std::string file =
+      elf_file({{".symtab", symbols, SHT_SYMTAB}, {".nv.info", info, SHT_LOPROC}}, {"a", "b"});
+  poke(file, offsetof(Elf64_Ehdr, e_type), type);
+  poke<uint16_t>(file, offsetof(Elf64_Ehdr, e_machine), EM_CUDA);
+  return file;
+}
+
+Counts counts_of(const std::string& file, Packing packing = Packing::kPlain) {
+  return ptx::register_counts(fatbin({{"PTX"}, {.text = file, .packing = packing, .kind = 2}}), 75);
+}
+
+TEST(RegisterCounts, ComeFromAmongOtherRecordsInEveryPacking) {
+  const std::string info = info_record(0x11, 1, 64) + registers_record(2, 255) + "\3\x2F\x08\0"s +
+                           registers_record(1, 8);
+  for (const Packing packing : kPackings) {
+    EXPECT_EQ(counts_of(cubin(info), packing), (Counts{{"a", 8}, {"b", 255}}));
+  }
+}
+
+TEST(RegisterCounts, ComeFromTheNearestArchitecture) {
+  std::vector<FatbinEntry> entries;
+  for (const uint32_t architecture : {90, 75, 80}) {
+    entries.push_back({cubin(registers_record(1, architecture)), architecture});
+    entries.back().kind = 2;
+  }
+  for (const auto& [capability, nearest] :
+       {std::pair{70, 75}, {75, 75}, {79, 80}, {85, 80}, {87, 90}, {120, 90}}) {
+    EXPECT_EQ(ptx::register_counts(fatbin(entries), capability)["a"], nearest) << capability;
+  }
+}
+
+TEST(RegisterCounts, AreEmptyWithoutASoundAndLinkedCubin) {
+  const std::string good = registers_record(1, 8);
+  EXPECT_THAT(ptx::register_counts(fatbin({{"PTX"}}), 75), IsEmpty());
+  EXPECT_THAT(ptx::register_counts("no fatbin", 75), IsEmpty());
+  for (const std::string& file :
+       {"machine code"s, elf_file({}), cubin(good, ET_REL), cubin(good + "\4"),
+        cubin(good + good.substr(0, 9)), cubin(good + "\4\x2F\0\0"s),
+        cubin(good + registers_record(3, 8)), cubin(good + registers_record(UINT32_MAX, 8)),
+        cubin(good + registers_record(2, 256)), cubin(good).substr(0, 200)}) {
+    EXPECT_THAT(counts_of(file), IsEmpty());
+  }
+}
+
 TEST(Fatbin, ChoosesTheNewestArchitectureThatFitsOrElseTheOldest) {
   const std::string container = fatbin(
       {{"80", 80}, {.text = "90a", .architecture = 90, .flags = 0x100000}, {"75", 75}, {"90", 90}});

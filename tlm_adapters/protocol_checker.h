@@ -9,6 +9,17 @@
 #include <unordered_map>
 
 namespace heddle {
+namespace detail {
+
+// Runs when its scope ends, also when a process is reset or a callee throws.
+template <class Action>
+struct OnExit {
+  Action action;
+  explicit OnExit(Action on_exit) : action(on_exit) {}
+  ~OnExit() { action(); }
+};
+
+}  // namespace detail
 
 // Sits on one link, forwards everything, and checks it against the base protocol of IEEE 1666.
 // Each violation is one warning of type "/Heddle/protocol". The rules on attributes and on the
@@ -44,14 +55,6 @@ class ProtocolChecker : public sc_core::sc_module,
     const unsigned char* data = nullptr;
   };
 
-  // Runs when its scope ends, also when a process is reset or a callee throws.
-  template <class Action>
-  struct OnExit {
-    Action action;
-    explicit OnExit(Action on_exit) : action(on_exit) {}
-    ~OnExit() { action(); }
-  };
-
   void b_transport(Payload& payload, sc_core::sc_time& delay) override {
     if (kGeneric && sc_core::sc_is_running() &&
         sc_core::sc_get_current_process_handle().proc_kind() == sc_core::SC_METHOD_PROC_) {
@@ -63,7 +66,7 @@ class ProtocolChecker : public sc_core::sc_module,
       return;
     }
     begin(payload, delay);
-    const OnExit finish([&] { forget(payload); });
+    const detail::OnExit finish([&] { forget(payload); });
     out->b_transport(payload, delay);
     if (Transaction* transaction = find(payload)) {
       check_time(*transaction, delay);
@@ -100,7 +103,7 @@ class ProtocolChecker : public sc_core::sc_module,
     const bool legal = advance(path, payload, phase, delay);
 
     ++open_calls_[path];
-    const OnExit leave([&] { --open_calls_[path]; });
+    const detail::OnExit leave([&] { --open_calls_[path]; });
     const tlm::tlm_sync_enum status = path == kForward ? out->nb_transport_fw(payload, phase, delay)
                                                        : in->nb_transport_bw(payload, phase, delay);
     if (!legal) return status;

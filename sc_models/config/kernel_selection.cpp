@@ -37,8 +37,7 @@ std::string qualified_name(const std::string& demangled) {
   std::string name;
   int parentheses = 0;
   int angles = 0;
-  for (auto at = demangled.rbegin(); at != demangled.rend(); ++at) {
-    const char c = *at;
+  for (const char c : std::string(demangled.rbegin(), demangled.rend())) {
     if (c == ')' || c == '(') {
       parentheses += c == ')' ? 1 : -1;
     } else if (parentheses == 0 && (c == '>' || c == '<')) {

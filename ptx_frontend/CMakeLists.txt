@@ -15,6 +15,7 @@ add_library(heddle_ptx STATIC
   exec/system_calls.cpp
   exec/warp.cpp
   exec/warp_calls.cpp
+  exec/warp_steps.cpp
   exec/warp_waits.cpp
   grid.cpp
   isa/addresses.cpp
@@ -48,6 +49,7 @@ add_library(heddle_ptx STATIC
   lower/block_order.cpp
   lower/liveness.cpp
   lower/optimise.cpp
+  lower/overlap_loads.cpp
   options.cpp
   parse/declaration.cpp
   parse/expression.cpp

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "ptx_frontend/launch.h"
-#include "ptx_frontend/memory_port.h"
+#include "ptx_frontend/stepping.h"
 
 namespace heddle::ptx {
 
@@ -29,6 +29,19 @@ class Block {
   virtual uint64_t cycle() const = 0;
   // Moves the clocks on, for time that the block spent sharing its SM.
   virtual void delay_until(uint64_t cycle) = 0;
+
+  // Instead of run(), a model may step each warp itself, and then retire the block.
+  // Null while the warp waits at a barrier, and when it has finished.
+  virtual const StepInfo* next_step(unsigned warp) = 0;
+  // For StepKind::kAccess it fills `access`. If the request has lanes, the model must perform it
+  // and then call finish_access(). Throws KernelFault.
+  virtual StepOutcome step(unsigned warp, uint64_t cycle, Tally& tally, WarpAccess* access) = 0;
+  virtual void finish_access(unsigned warp, const WarpAccess& access) = 0;
+  // Throws the KernelFault for an access that failed.
+  virtual void fail_access(unsigned warp, const WarpAccess& access, const LaneFault& cause) = 0;
+  // Its block and thread numbers, and the source line that it has reached.
+  virtual std::string describe(unsigned warp) = 0;
+  virtual void retire() = 0;
 };
 
 // One launch of a kernel. Blocks are made when they start, so memory follows the number resident.

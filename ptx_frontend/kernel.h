@@ -30,8 +30,9 @@ struct Kernel {
   uint32_t local_bytes = 0;   // Per thread, for the deepest chain of calls.
   bool recursive = false;     // Then local_bytes covers one pass through each cycle of calls.
   uint32_t constant_bytes = 0;
-  uint32_t max_threads = 0;  // Per block; 0 if the kernel sets no limit.
-  Dim3 required_block{};     // Zeros if the kernel requires none.
+  uint32_t register_rows = 0;  // In the function that has most.
+  uint32_t max_threads = 0;    // Per block; 0 if the kernel sets no limit.
+  Dim3 required_block{};       // Zeros if the kernel requires none.
   std::shared_ptr<const Code> code;
 };
 

@@ -6,6 +6,8 @@ add_subdirectory(config)
 
 add_library(heddle_gpu STATIC
   caches/caches.cpp
+  caches/l2_pipeline.cpp
+  caches/sm_cache.cpp
   command_processor/command_processor.cpp
   command_processor/load_options.cpp
   command_processor/log.cpp
@@ -16,13 +18,29 @@ add_library(heddle_gpu STATIC
   crossbar/crossbar.cpp
   dispatcher/dispatcher.cpp
   dispatcher/occupancy.cpp
+  dispatcher/timed_dispatch.cpp
+  dram/dram_channel.cpp
   front_end/front_end.cpp
   gpu.cpp
+  links/control_links.cpp
   links/memory_client.cpp
+  links/memory_link.cpp
   memory_router/memory_router.cpp
+  memory_router/timed_routing.cpp
   mmu/mmu.cpp
+  mmu/timed_translation.cpp
+  sm/coalescer.cpp
   sm/load_store_unit.cpp
+  sm/schedulers/greedy_then_oldest.cpp
+  sm/schedulers/greedy_then_youngest.cpp
+  sm/schedulers/loose_round_robin.cpp
+  sm/schedulers/two_level.cpp
+  sm/schedulers/warp_scheduler.cpp
   sm/sm.cpp
+  sm/sub_core.cpp
+  sm/timed_blocks.cpp
+  sm/timed_issue.cpp
+  sm/timed_memory.cpp
 )
 add_library(Heddle::gpu ALIAS heddle_gpu)
 heddle_expose_folder(heddle_gpu sc_models)

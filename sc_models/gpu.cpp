@@ -9,12 +9,13 @@
 #include "sc_models/copy_engine/copy_engine.h"
 #include "sc_models/crossbar/crossbar.h"
 #include "sc_models/dispatcher/dispatcher.h"
+#include "sc_models/dram/dram_channel.h"
 #include "sc_models/front_end/front_end.h"
 #include "sc_models/links/wiring.h"
 #include "sc_models/memory_router/memory_router.h"
 #include "sc_models/mmu/mmu.h"
 #include "sc_models/sm/sm.h"
-#include "tlm_adapters/ram.h"
+#include "tlm_adapters/protocol_checker.h"
 #include "tlm_adapters/sparse_memory.h"
 
 namespace heddle {
@@ -22,8 +23,8 @@ namespace {
 
 // The command processor and the copy engine, besides each SM's two caches.
 constexpr size_t kOtherMmuClients = 2;
-// The page walker, the log and the aperture, whose addresses are physical.
-constexpr size_t kOtherCrossbarInputs = 3;
+// The page walker, the log, the aperture and the dispatcher, whose addresses are physical.
+constexpr size_t kOtherCrossbarInputs = 4;
 
 const GpuConfig& validated(const GpuConfig& config) {
   config.validate();
@@ -33,8 +34,8 @@ const GpuConfig& validated(const GpuConfig& config) {
 }  // namespace
 
 struct GpuBase::Blocks {
-  Blocks(const GpuConfig& machine, Wiring& link_maker)
-      : config(validated(machine)), wiring(link_maker) {
+  Blocks(const GpuConfig& description, Wiring& link_maker)
+      : machine(validated(description)), wiring(link_maker) {
     connect("front_end_to_command_processor", front_end.commands, command_processor.registers);
     connect("command_processor_to_front_end", command_processor.interrupts, front_end.interrupts);
     connect("command_processor_to_dispatcher", command_processor.launches, dispatcher.launches);
@@ -43,14 +44,31 @@ struct GpuBase::Blocks {
     connect_to_mmu("copy_engine", copy_engine.memory.socket);
     connect_to_crossbar("log", command_processor.log.memory.socket);
     connect_to_crossbar("walker", mmu.walker.socket);
-    connect_to_crossbar("aperture", front_end.memory);
+    connect_to_crossbar("aperture", front_end.memory.socket);
+    connect_to_crossbar("dispatcher", dispatcher.memory.socket);
     build_sms();
     build_memory();
   }
 
+  // The socket itself, or that of a checker behind it.
   template <class Protocol>
-  void connect(std::string name, InitiatorSocket<Protocol>& from, TargetSocket<Protocol>& to) {
-    wiring.connect(Link<Protocol>{std::move(name), from, to});
+  InitiatorSocket<Protocol>& checked(const std::string& link, InitiatorSocket<Protocol>& socket) {
+    if (!config.simulation.check_protocol) return socket;
+    const auto checker = std::make_shared<ProtocolChecker<Protocol>>(("checker_" + link).c_str());
+    checkers.push_back(checker);
+    socket.bind(checker->in);
+    return checker->out;
+  }
+
+  template <class Block>
+  void fill(sc_core::sc_vector<Block>& blocks, size_t count) {
+    blocks.init(count, [this](const char* name, size_t) { return new Block(name, machine); });
+  }
+
+  template <class Protocol>
+  void connect(const std::string& name, InitiatorSocket<Protocol>& from,
+               TargetSocket<Protocol>& to) {
+    wiring.connect(Link<Protocol>{name, checked(name, from), to});
   }
 
   void connect_to_crossbar(const std::string& name, MemoryInitiator& from) {
@@ -63,7 +81,9 @@ struct GpuBase::Blocks {
   }
 
   void build_sms() {
-    sms.init(config.sm.count, [this](const char* name, size_t) { return new Sm(name, config); });
+    fill(sms, config.sm.count);
+    fill(l1, config.sm.count);
+    fill(constant, config.sm.count);
     for (size_t i = 0; i < sms.size(); ++i) {
       connect(fmt::format("dispatcher_to_sm{}", i), dispatcher.sms[i], sms[i].blocks);
       connect(fmt::format("sm{}_to_l1", i), sms[i].data.client.socket, l1[i].in);
@@ -74,37 +94,41 @@ struct GpuBase::Blocks {
   }
 
   void build_memory() {
+    fill(l2, config.l2.slices);
     for (size_t i = 0; i < l2.size(); ++i) {
       connect(fmt::format("crossbar_to_l2_{}", i), crossbar.out[i], l2[i].in);
       connect(fmt::format("l2_{}_to_router", i), l2[i].out, router.in[i]);
     }
     if (config.memory.integrated || config.memory.external) return;
     store.emplace(config.memory.size);
-    dram.init(config.memory.channels,
-              [this](const char* name, size_t) { return new Ram(name, store->bytes()); });
+    dram.init(config.memory.channels, [this](const char* name, size_t) {
+      return new DramChannel(name, machine, store->bytes());
+    });
     for (size_t i = 0; i < dram.size(); ++i) {
       connect(fmt::format("router_to_dram{}", i), router.vram[i], dram[i].socket);
     }
   }
 
-  const GpuConfig config;
+  Machine machine;
+  const GpuConfig& config = machine.config;
   Wiring& wiring;  // Only while the constructor runs.
   size_t mmu_clients = 0;
   size_t crossbar_inputs = 0;
   std::optional<SparseMemory> store;
+  std::vector<std::shared_ptr<void>> checkers;
 
-  FrontEnd front_end{"front_end", config};
-  CommandProcessor command_processor{"command_processor", config};
-  Dispatcher dispatcher{"dispatcher", config};
-  CopyEngine copy_engine{"copy_engine", config};
+  FrontEnd front_end{"front_end", machine};
+  CommandProcessor command_processor{"command_processor", machine};
+  Dispatcher dispatcher{"dispatcher", machine};
+  CopyEngine copy_engine{"copy_engine", machine};
   sc_core::sc_vector<Sm> sms{"sm"};
-  sc_core::sc_vector<L1Cache> l1{"l1", config.sm.count};
-  sc_core::sc_vector<ConstantCache> constant{"constant", config.sm.count};
-  Mmu mmu{"mmu", config, size_t{2} * config.sm.count + kOtherMmuClients};
-  Crossbar crossbar{"crossbar", config, mmu.in.size() + kOtherCrossbarInputs};
-  sc_core::sc_vector<L2Slice> l2{"l2", config.l2.slices};
-  MemoryRouter router{"router", config};
-  sc_core::sc_vector<Ram> dram{"dram"};
+  sc_core::sc_vector<L1Cache> l1{"l1"};
+  sc_core::sc_vector<ConstantCache> constant{"constant"};
+  Mmu mmu{"mmu", machine, size_t{2} * config.sm.count + kOtherMmuClients};
+  Crossbar crossbar{"crossbar", machine, mmu.in.size() + kOtherCrossbarInputs};
+  sc_core::sc_vector<L2Slice> l2{"l2"};
+  MemoryRouter router{"router", machine};
+  sc_core::sc_vector<DramChannel> dram{"dram"};
 };
 
 GpuBase::GpuBase(const sc_core::sc_module_name& name, const GpuConfig& config, Wiring* wiring)
@@ -117,6 +141,8 @@ GpuBase::GpuBase(const sc_core::sc_module_name& name, const GpuConfig& config, W
 GpuBase::~GpuBase() = default;
 
 const GpuConfig& GpuBase::config() const { return blocks_->config; }
+
+void GpuBase::set_mode(Mode mode) { blocks_->dispatcher.set_mode(mode); }
 
 void GpuBase::add_observer(GpuObserver& observer) { blocks_->dispatcher.add_observer(observer); }
 
@@ -131,13 +157,15 @@ void GpuBase::attach_aperture(ForwardExport& forward, BackwardPort& backward) {
 }
 
 void GpuBase::attach_sysmem(ForwardPort& forward, BackwardExport& backward) {
-  blocks_->router.sysmem.get_base_port().bind(forward);
-  backward.bind(blocks_->router.sysmem.get_base_export());
+  auto& socket = blocks_->checked("sysmem", blocks_->router.sysmem);
+  socket.get_base_port().bind(forward);
+  backward.bind(socket.get_base_export());
 }
 
 void GpuBase::attach_vram(unsigned channel, ForwardPort& forward, BackwardExport& backward) {
-  blocks_->router.vram[channel].get_base_port().bind(forward);
-  backward.bind(blocks_->router.vram[channel].get_base_export());
+  auto& socket = blocks_->checked(fmt::format("vram{}", channel), blocks_->router.vram[channel]);
+  socket.get_base_port().bind(forward);
+  backward.bind(socket.get_base_export());
 }
 
 }  // namespace heddle

@@ -5,6 +5,12 @@
 
 namespace heddle {
 
+// Simulated time, in units of the time resolution.
+using Ticks = uint64_t;
+constexpr uint64_t kNever = ~uint64_t{0};
+
+inline Ticks ticks_now() { return sc_core::sc_time_stamp().value(); }
+
 // Converts whole cycle counts, so that no error builds up whatever the time resolution. It may be
 // made during elaboration, because it reads the resolution only when it is used.
 class Clock {
@@ -12,26 +18,33 @@ class Clock {
   explicit Clock(uint64_t hertz) : hertz_(hertz) {}
 
   // The first representable time at or after the edge.
+  Ticks edge(uint64_t cycle) const {
+    return (__uint128_t{cycle} * ticks_per_second() + hertz_ - 1) / hertz_;
+  }
   sc_core::sc_time time_of(uint64_t cycle) const {
-    return sc_core::sc_time::from_value((__uint128_t{cycle} * ticks_per_second() + hertz_ - 1) /
-                                        hertz_);
+    return sc_core::sc_time::from_value(edge(cycle));
   }
-  uint64_t cycle_at(const sc_core::sc_time& time) const {
-    return __uint128_t{time.value()} * hertz_ / ticks_per_second();
-  }
-  uint64_t now() const { return cycle_at(sc_core::sc_time_stamp()); }
+
+  uint64_t cycle_at(Ticks time) const { return __uint128_t{time} * hertz_ / ticks_per_second(); }
+  uint64_t cycle_at(const sc_core::sc_time& time) const { return cycle_at(time.value()); }
+  uint64_t now() const { return cycle_at(ticks_now()); }
 
   // Zero if the edge has passed.
   sc_core::sc_time until(uint64_t cycle) const {
-    const sc_core::sc_time edge = time_of(cycle);
-    const sc_core::sc_time& present = sc_core::sc_time_stamp();
-    return edge > present ? edge - present : sc_core::SC_ZERO_TIME;
+    const Ticks time = edge(cycle);
+    return sc_core::sc_time::from_value(time > ticks_now() ? time - ticks_now() : 0);
   }
 
+  uint64_t ticks_per_cycle() const { return ticks_per_second() / hertz_; }
+
  private:
-  static uint64_t ticks_per_second() { return sc_core::sc_time(1, sc_core::SC_SEC).value(); }
+  uint64_t ticks_per_second() const {
+    if (ticks_per_second_ == 0) ticks_per_second_ = sc_core::sc_time(1, sc_core::SC_SEC).value();
+    return ticks_per_second_;
+  }
 
   uint64_t hertz_;
+  mutable uint64_t ticks_per_second_ = 0;
 };
 
 }  // namespace heddle

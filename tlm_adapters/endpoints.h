@@ -15,6 +15,10 @@ struct ProtocolOf {
   using tlm_phase_type = tlm::tlm_phase;
 };
 
+template <class Payload>
+using NonBlockingCall =
+    std::function<tlm::tlm_sync_enum(Payload&, tlm::tlm_phase&, sc_core::sc_time&)>;
+
 template <class Protocol>
 using InitiatorSocket = tlm::tlm_initiator_socket<32, Protocol>;
 template <class Protocol>
@@ -26,6 +30,7 @@ class TargetEndpoint : public TargetSocket<Protocol> {
   using Payload = typename Protocol::tlm_payload_type;
 
   std::function<void(Payload&, sc_core::sc_time&)> on_transport;
+  NonBlockingCall<Payload> on_forward;
   // Without these two, DMI is refused everywhere and debug transport moves nothing.
   std::function<bool(Payload&, tlm::tlm_dmi&)> on_dmi;
   std::function<unsigned(Payload&)> on_debug;
@@ -40,8 +45,9 @@ class TargetEndpoint : public TargetSocket<Protocol> {
     void b_transport(Payload& payload, sc_core::sc_time& delay) override {
       owner_.on_transport(payload, delay);
     }
-    tlm::tlm_sync_enum nb_transport_fw(Payload& /*payload*/, tlm::tlm_phase& /*phase*/,
-                                       sc_core::sc_time& /*delay*/) override {
+    tlm::tlm_sync_enum nb_transport_fw(Payload& payload, tlm::tlm_phase& phase,
+                                       sc_core::sc_time& delay) override {
+      if (owner_.on_forward) return owner_.on_forward(payload, phase, delay);
       SC_REPORT_WARNING(owner_.name(), "this socket takes only blocking transport");
       return tlm::TLM_COMPLETED;
     }
@@ -64,6 +70,7 @@ class InitiatorEndpoint : public InitiatorSocket<Protocol> {
  public:
   using Payload = typename Protocol::tlm_payload_type;
 
+  NonBlockingCall<Payload> on_backward;
   std::function<void(uint64_t start, uint64_t end)> on_invalidate;
 
   explicit InitiatorEndpoint(const char* name) : InitiatorSocket<Protocol>(name) {
@@ -75,8 +82,9 @@ class InitiatorEndpoint : public InitiatorSocket<Protocol> {
    public:
     explicit Calls(InitiatorEndpoint& owner) : owner_(owner) {}
 
-    tlm::tlm_sync_enum nb_transport_bw(Payload& /*payload*/, tlm::tlm_phase& /*phase*/,
-                                       sc_core::sc_time& /*delay*/) override {
+    tlm::tlm_sync_enum nb_transport_bw(Payload& payload, tlm::tlm_phase& phase,
+                                       sc_core::sc_time& delay) override {
+      if (owner_.on_backward) return owner_.on_backward(payload, phase, delay);
       SC_REPORT_WARNING(owner_.name(), "this socket began no non-blocking transaction");
       return tlm::TLM_COMPLETED;
     }

@@ -17,6 +17,12 @@ class PassThrough : public sc_core::sc_module {
     in.on_transport = [this](Payload& payload, sc_core::sc_time& delay) {
       out->b_transport(payload, delay);
     };
+    in.on_forward = [this](Payload& payload, tlm::tlm_phase& phase, sc_core::sc_time& delay) {
+      return out->nb_transport_fw(payload, phase, delay);
+    };
+    out.on_backward = [this](Payload& payload, tlm::tlm_phase& phase, sc_core::sc_time& delay) {
+      return in->nb_transport_bw(payload, phase, delay);
+    };
     in.on_dmi = [this](Payload& payload, tlm::tlm_dmi& dmi) {
       return out->get_direct_mem_ptr(payload, dmi);
     };

@@ -32,6 +32,7 @@ class RangeMap {
     while (entry != by_end_.end() && entry->second.start <= end) entry = by_end_.erase(entry);
   }
 
+  size_t size() const { return by_end_.size(); }
   void clear() { by_end_.clear(); }
 
  private:

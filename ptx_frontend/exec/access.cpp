@@ -248,6 +248,15 @@ void polling(const Op& op, Context& context, LaneMask lanes) {
   const unsigned lane = std::countr_zero(lanes);
   const uint64_t address = lane_address(op, context, address_operand(op), lane);
   op.inner(op, context, lanes);
+  if (context.deferred != nullptr && context.deferred->request.lanes != 0) {
+    context.deferred->polls = true;
+  } else {
+    note_poll(op, context, lanes, address);
+  }
+}
+
+void note_poll(const Op& op, Context& context, LaneMask lanes, uint64_t address) {
+  const unsigned lane = std::countr_zero(lanes);
   const Slot result = op.operands[0];
   const uint64_t value = bytes_of(op.access.type) > 4 ? context.row<uint64_t>(result)[lane]
                                                       : context.row<uint32_t>(result)[lane];

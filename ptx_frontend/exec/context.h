@@ -53,6 +53,7 @@ struct Context {
   const Launch* launch = nullptr;
   const Placement* placement = nullptr;
   KernelOutput* output = nullptr;
+  WarpAccess* deferred = nullptr;  // If set, requests are left here instead of being performed.
   Exchange exchange;
 
   template <class Cell>

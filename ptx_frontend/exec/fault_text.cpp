@@ -26,6 +26,12 @@ std::string describe_thread(const Context& context, unsigned lane) {
   return fmt::format("block ({}), thread ({})", fmt::join(block, ","), fmt::join(thread, ","));
 }
 
+const FunctionCode& function_of(const Code& code, const Op& op) {
+  auto function = code.functions.rbegin();
+  while (&code.ops[function->entry] > &op) ++function;
+  return *function;
+}
+
 std::string describe_place(const Code& code, const FunctionCode& function, const Op& op) {
   const Origin& origin = code.origins[&op - code.ops.data()];
   const SourceNames& names = *function.names;

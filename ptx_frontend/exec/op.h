@@ -10,6 +10,7 @@
 #include "ptx_frontend/memory_port.h"
 #include "ptx_frontend/options.h"
 #include "ptx_frontend/parse/origin.h"
+#include "ptx_frontend/stepping.h"
 
 namespace heddle::ptx {
 
@@ -184,6 +185,7 @@ struct BankLayout {
 struct Code {
   std::vector<Op> ops;
   std::vector<Origin> origins;          // One for each op.
+  std::vector<StepInfo> steps;          // Likewise.
   std::vector<FunctionCode> functions;  // The kernel first.
   std::vector<CallSite> calls;
   std::vector<std::vector<uint32_t>> tables;

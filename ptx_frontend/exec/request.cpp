@@ -25,7 +25,7 @@ Space resolve(Access access, const Context& context, unsigned lane, uint64_t& ad
                                                     : Space::kGlobal;
     if (space != Space::kGlobal) address %= kWindowBytes;
   }
-  if (address % access.bytes != 0) {
+  if ((address & (access.bytes - 1)) != 0) {
     throw access_fault(FaultKind::kMisalignedAddress, access, lane, address, "is misaligned");
   }
   if (space != Space::kGlobal && address >= size_of(space, context)) {
@@ -50,6 +50,28 @@ void serve_shared(Access access, uint8_t* memory, LaneData& data) {
   }
 }
 
+// Serves the lanes in shared memory and drops them, and makes the others' addresses virtual.
+// Returns those in local memory.
+LaneMask route(MemoryRequest& request, const Context& context) {
+  LaneMask local = 0;
+  for_each_lane(request.lanes, [&](unsigned lane) {
+    uint64_t& address = request.addresses[lane];
+    const Space space = resolve(request.access, context, lane, address);
+    if (space == Space::kShared) {
+      serve_shared(request.access, context.shared + address, request.data[lane]);
+      request.lanes &= ~(1U << lane);
+    } else if (space == Space::kLocal) {
+      address = context.local_memory + local_offset(address, lane);
+      local |= 1U << lane;
+    } else if (space != Space::kGlobal) {
+      address +=
+          space == Space::kConst ? context.launch->data_address : context.launch->parameter_address;
+    }
+  });
+  if (request.access.space == Space::kGeneric) request.access.space = Space::kGlobal;
+  return local;
+}
+
 // A lane's words are not adjacent in local memory, so each makes a request of its own.
 void send_local(MemoryRequest& request, LaneMask lanes, Context& context) {
   MemoryRequest part{request.access, lanes};
@@ -57,8 +79,7 @@ void send_local(MemoryRequest& request, LaneMask lanes, Context& context) {
   part.access.bytes = std::min<uint8_t>(request.access.bytes, 4);
   for (unsigned at = 0; at < request.access.bytes; at += 4) {
     for_each_lane(lanes, [&](unsigned lane) {
-      part.addresses[lane] =
-          context.local_memory + local_offset(request.addresses[lane] + at, lane);
+      part.addresses[lane] = request.addresses[lane] + at * kLanes;
       std::memcpy(part.data[lane].data(), &request.data[lane][at], part.access.bytes);
     });
     context.ports.data->perform(part);
@@ -68,16 +89,44 @@ void send_local(MemoryRequest& request, LaneMask lanes, Context& context) {
   }
 }
 
-void* cell_at(const Context& context, Slot slot, Type type, unsigned lane) {
-  return context.row<uint8_t>(slot) + lane * (bytes_of(type) > 4 ? 8 : 4);
+void complete(MemoryRequest& request, Context& context) {
+  const LaneMask local = route(request, context);
+  if (local != 0) send_local(request, local, context);
+  request.lanes &= ~local;
+  if (request.lanes == 0) return;
+  const Space space = request.access.space;
+  (space == Space::kConst || space == Space::kParam ? context.ports.constant : context.ports.data)
+      ->perform(request);
 }
 
-void write_result(const Context& context, Slot slot, Type type, unsigned lane, const void* bytes) {
-  uint64_t value = 0;
-  std::memcpy(&value, bytes, bytes_of(type));
-  if (type == Type::kS8) value = to_cell(static_cast<int8_t>(value));
-  if (type == Type::kS16) value = to_cell(static_cast<int16_t>(value));
-  std::memcpy(cell_at(context, slot, type, lane), &value, std::max(bytes_of(type), 4U));
+template <class Cell>
+void read_operands(const Op& op, const Context& context, MemoryRequest& request) {
+  const auto copy_in = [&](size_t operand, size_t at) {
+    const Cell* const row = context.row<Cell>(op.operands[operand]);
+    for_each_lane(request.lanes, [&](unsigned lane) {
+      // Bytes above a narrow element are overwritten by the next, or never used.
+      std::memcpy(&request.data[lane][at], &row[lane], sizeof(Cell));
+    });
+  };
+  if (op.access.kind == AccessKind::kAtomic) {
+    copy_in(2, 0);
+    copy_in(3, kMaxAccessBytes / 2);
+  } else {
+    for (size_t i = 0; i < op.access.elements; ++i) copy_in(1 + i, i * bytes_of(op.access.type));
+  }
+}
+
+template <class T>
+void write_elements(const Op& op, const Context& context, const MemoryRequest& request,
+                    LaneMask lanes) {
+  for (size_t i = 0; i < op.access.elements; ++i) {
+    auto* const row = context.row<CellOf<T>>(op.operands[i]);
+    for_each_lane(lanes, [&](unsigned lane) {
+      T value;
+      std::memcpy(&value, &request.data[lane][i * sizeof(T)], sizeof(T));
+      row[lane] = to_cell(value);
+    });
+  }
 }
 
 }  // namespace
@@ -90,54 +139,38 @@ LaneFault access_fault(FaultKind kind, const Access& access, unsigned lane, uint
                       kNames[static_cast<size_t>(access.kind)], address, problem)};
 }
 
-void complete(MemoryRequest& request, Context& context) {
-  const Space declared = request.access.space;
-  const bool in_bank = declared == Space::kConst || declared == Space::kParam;
-  LaneMask local = 0;
-  LaneMask outside = 0;
-  for_each_lane(request.lanes, [&](unsigned lane) {
-    uint64_t& address = request.addresses[lane];
-    const Space space = resolve(request.access, context, lane, address);
-    if (space == Space::kShared) {
-      serve_shared(request.access, context.shared + address, request.data[lane]);
-      return;
-    }
-    (space == Space::kLocal ? local : outside) |= 1U << lane;
-    if (space == Space::kConst) address += context.launch->data_address;
-    if (space == Space::kParam) address += context.launch->parameter_address;
-  });
-  if (local != 0) send_local(request, local, context);
-  if (outside == 0) return;
-  request.lanes = outside;
-  if (!in_bank) request.access.space = Space::kGlobal;
-  (in_bank ? context.ports.constant : context.ports.data)->perform(request);
+void write_results(const Op& op, const Context& context, const MemoryRequest& request,
+                   LaneMask lanes) {
+  const Type type = op.access.type;
+  if (op.access.kind == AccessKind::kStore) return;
+  if (bytes_of(type) == 4) return write_elements<uint32_t>(op, context, request, lanes);
+  if (bytes_of(type) == 8) return write_elements<uint64_t>(op, context, request, lanes);
+  if (type == Type::kS8) return write_elements<int8_t>(op, context, request, lanes);
+  if (type == Type::kS16) return write_elements<int16_t>(op, context, request, lanes);
+  if (bytes_of(type) == 1) return write_elements<uint8_t>(op, context, request, lanes);
+  write_elements<uint16_t>(op, context, request, lanes);
 }
 
 void access_by_request(const Op& op, Context& context, LaneMask lanes) {
-  const Access& access = op.access;
-  const uint32_t element_bytes = bytes_of(access.type);
-  MemoryRequest request{access, lanes};
+  MemoryRequest immediate;
+  MemoryRequest& request = context.deferred != nullptr ? context.deferred->request : immediate;
+  request.access = op.access;
+  request.lanes = lanes;
+  const Slot base = address_operand(op);
   for_each_lane(lanes, [&](unsigned lane) {
-    request.addresses[lane] = lane_address(op, context, address_operand(op), lane);
-    const auto copy_in = [&](size_t operand, size_t at) {
-      std::memcpy(&request.data[lane][at],
-                  cell_at(context, op.operands[operand], access.type, lane), element_bytes);
-    };
-    if (access.kind == AccessKind::kStore) {
-      for (size_t i = 0; i < access.elements; ++i) copy_in(1 + i, i * element_bytes);
-    } else if (access.kind == AccessKind::kAtomic) {
-      copy_in(2, 0);
-      copy_in(3, kMaxAccessBytes / 2);
-    }
+    request.addresses[lane] = lane_address(op, context, base, lane);
   });
-  complete(request, context);
-  if (access.kind == AccessKind::kStore) return;
-  for_each_lane(lanes, [&](unsigned lane) {
-    for (size_t i = 0; i < access.elements; ++i) {
-      write_result(context, op.operands[i], access.type, lane,
-                   &request.data[lane][i * element_bytes]);
-    }
-  });
+  if (op.access.kind != AccessKind::kLoad) {
+    bytes_of(op.access.type) == 8 ? read_operands<uint64_t>(op, context, request)
+                                  : read_operands<uint32_t>(op, context, request);
+  }
+  if (context.deferred != nullptr) {
+    context.deferred->local = route(request, context);
+    lanes &= ~request.lanes;
+  } else {
+    complete(request, context);
+  }
+  write_results(op, context, request, lanes);
 }
 
 uint64_t read_generic(Context& context, unsigned lane, uint64_t address, uint8_t bytes) {

@@ -69,8 +69,22 @@ BlockStatus RunningBlock::run(uint64_t instructions, Tally& tally) {
     if (status == Warp::Status::kFinished) finish(warp);
   }
   if (live_warps_ != 0) report_deadlock();
-  grid_.idle_blocks.push_back(this);
+  retire();
   return BlockStatus::kFinished;
+}
+
+StepOutcome RunningBlock::step(unsigned warp, uint64_t cycle, Tally& tally, WarpAccess* access) {
+  StepOutcome outcome;
+  warps_[warp]->context().cycle = cycle;
+  const Warp::Status status = warps_[warp]->step(tally, access, outcome.sleep_cycles);
+  outcome.warp_finished = status == Warp::Status::kFinished;
+  if (status != Warp::Status::kArrived && !outcome.warp_finished) return outcome;
+
+  const WarpMask before = runnable_;
+  outcome.warp_finished ? finish(warp) : arrive(warp);
+  if (runnable_ == 0 && live_warps_ != 0) report_deadlock();
+  outcome.woken_warps = runnable_ & ~before;
+  return outcome;
 }
 
 uint64_t RunningBlock::cycle() const {

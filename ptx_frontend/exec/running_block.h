@@ -28,6 +28,17 @@ class RunningBlock final : public Block {
   uint64_t cycle() const override;
   void delay_until(uint64_t cycle) override;
 
+  const StepInfo* next_step(unsigned warp) override { return warps_[warp]->next_step(); }
+  StepOutcome step(unsigned warp, uint64_t cycle, Tally& tally, WarpAccess* access) override;
+  void finish_access(unsigned warp, const WarpAccess& access) override {
+    warps_[warp]->finish_access(access);
+  }
+  void fail_access(unsigned warp, const WarpAccess& access, const LaneFault& cause) override {
+    warps_[warp]->fail_access(access, cause);
+  }
+  std::string describe(unsigned warp) override { return warps_[warp]->describe(); }
+  void retire() override { grid_.idle_blocks.push_back(this); }
+
  private:
   using WarpMask = uint32_t;
 

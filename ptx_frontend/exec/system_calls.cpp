@@ -33,7 +33,9 @@ class Printer {
         arguments_(arguments) {}
 
   // Returns how many arguments there were, as CUDA does.
-  int print(std::string& out) {
+  int print(std::string& printed) {
+    // Reading an argument may wait, while other threads print.
+    std::string out;
     while (at_ < format_.size()) {
       if (format_[at_] == '%') {
         out += convert();
@@ -41,6 +43,7 @@ class Printer {
         out += format_[at_++];
       }
     }
+    printed += out;
     return count_;
   }
 

@@ -36,9 +36,15 @@ void Warp::start(LaneMask lanes) {
 
 Warp::Status Warp::run(Tally& tally, uint64_t instruction_limit) {
   spun_ = false;
-  while (const std::optional<Path> path = take_next()) {
-    if (const auto status = follow(*path, tally, instruction_limit)) return *status;
+  while (Path* const path = find_next()) {
+    if (tally.warp_instructions >= instruction_limit) return Status::kRunnable;
+    follow<false>(take(*path), tally, instruction_limit);
   }
+  return settle();
+}
+
+// No path has a turn coming.
+Warp::Status Warp::settle() {
   if (!ready_.empty()) {
     resting_ = 0;
     return spun_ ? Status::kSpinning : Status::kRunnable;
@@ -62,7 +68,7 @@ void Warp::park(const Path& path) {
   ready_.push_back(path);
 }
 
-std::optional<Warp::Path> Warp::take_next() {
+Warp::Path* Warp::find_next() {
   Path* best = nullptr;
   for (Path& path : ready_) {
     if ((path.lanes & ~resting_) == 0) continue;
@@ -71,12 +77,15 @@ std::optional<Warp::Path> Warp::take_next() {
       best = &path;
     }
   }
-  if (best == nullptr) return std::nullopt;
-  const Path path = *best;
-  *best = ready_.back();
+  return best;
+}
+
+Warp::Path Warp::take(Path& path) {
+  const Path taken = {path.op, path.frame, path.lanes};
+  if (&path != &ready_.back()) path = ready_.back();
   ready_.pop_back();
   if (ready_.empty()) kept_waiting_ = resting_ = 0;
-  return path;
+  return taken;
 }
 
 // The first op ahead of the path at which other lanes are ready.
@@ -95,10 +104,11 @@ bool Warp::is_spinning() {
   return fruitless_polls_ >= kSpinPolls;
 }
 
-// Runs the path for as long as no other should go first. Returns a status if the warp must stop.
-std::optional<Warp::Status> Warp::follow(Path path, Tally& tally, uint64_t instruction_limit) {
+// Runs the path for as long as no other should go first.
+template <bool kOneStep>
+void Warp::follow(const Path& path, Tally& tally, uint64_t instruction_limit) {
   enter(*path.frame);
-  const Op* meeting = next_meeting(path);
+  const Op* meeting = kOneStep ? path.op + 1 : next_meeting(path);
   const Op* op = path.op;
   const Op* counted = op;
   LaneMask lanes = path.lanes;
@@ -161,7 +171,7 @@ std::optional<Warp::Status> Warp::follow(Path path, Tally& tally, uint64_t instr
           kept_waiting_ = 0;
           break;
         }
-        if (tally.warp_instructions >= instruction_limit) break;
+        if (kOneStep || tally.warp_instructions >= instruction_limit) break;
         continue;
       }
 
@@ -184,9 +194,9 @@ std::optional<Warp::Status> Warp::follow(Path path, Tally& tally, uint64_t instr
     fault({op, path.frame, lanes}, cause);
   }
   park({op, path.frame, lanes});
-  if (tally.warp_instructions < instruction_limit || ready_.empty()) return std::nullopt;
-  return Status::kRunnable;
 }
+
+template void Warp::follow<true>(const Path& path, Tally& tally, uint64_t instruction_limit);
 
 void Warp::branch_by_table(const Path& path) {
   const std::vector<uint32_t>& table = code_.tables[path.op->target];
@@ -205,7 +215,8 @@ void Warp::sleep(const Path& path) {
   const uint64_t nanoseconds =
       std::min<uint64_t>(context_.row<uint32_t>(path.op->operands[0])[std::countr_zero(path.lanes)],
                          kMaxSleepNanoseconds);
-  context_.cycle += nanoseconds * context_.launch->clock_hertz / 1'000'000'000;
+  slept_ = nanoseconds * context_.launch->clock_hertz / 1'000'000'000;
+  context_.cycle += slept_;
   park({path.op + 1, path.frame, path.lanes});
 }
 
@@ -219,9 +230,10 @@ void Warp::fault(const Path& path, const LaneFault& cause) const {
     if (shown >= kMaxCallers && frame->caller->caller != nullptr) continue;
     places += ", called from " + describe_place(code_, *frame->caller->function, *frame->call);
   }
-  throw KernelFault(cause.kind, cause.address,
-                    fmt::format("{}: {}, {}, at {}: {}", name_of(cause.kind), describe(kernel_),
-                                describe_thread(context_, cause.lane), places, cause.cause));
+  throw KernelFault(
+      cause.kind, cause.address,
+      fmt::format("{}: {}, {}, at {}: {}", name_of(cause.kind), ptx::describe(kernel_),
+                  describe_thread(context_, cause.lane), places, cause.cause));
 }
 
 void Warp::fault_waiting(FaultKind kind, const std::string& cause) const {

@@ -37,6 +37,13 @@ class Warp {
   void start(LaneMask lanes);
   // Runs until `tally` reaches `instruction_limit`, or a little longer. Throws KernelFault.
   Status run(Tally& tally, uint64_t instruction_limit);
+  // warp_steps.cpp: one instruction at a time, as in Block.
+  const StepInfo* next_step();
+  Status step(Tally& tally, WarpAccess* access, uint64_t& sleep_cycles);
+  void finish_access(const WarpAccess& access);
+  [[noreturn]] void fail_access(const WarpAccess& access, const LaneFault& cause) const;
+  std::string describe();
+
   void leave_barrier(uint32_t reduction);
   // Blames the first lane that waits for something.
   [[noreturn]] void fault_waiting(FaultKind kind, const std::string& cause) const;
@@ -61,12 +68,16 @@ class Warp {
   // warp.cpp: choosing paths and following them.
   void enter(Frame& frame);
   void park(const Path& path);
-  std::optional<Path> take_next();
+  Path* find_next();
+  Path take(Path& path);
+  Status settle();
   const Op* next_meeting(const Path& path) const;
-  std::optional<Status> follow(Path path, Tally& tally, uint64_t instruction_limit);
+  template <bool kOneStep>
+  void follow(const Path& path, Tally& tally, uint64_t instruction_limit);
   bool is_spinning();
   void branch_by_table(const Path& path);
   void sleep(const Path& path);
+  void note_shared_lanes(const Path& path, WarpAccess& access);
   [[noreturn]] void fault(const Path& path, const LaneFault& cause) const;
 
   // warp_calls.cpp
@@ -100,6 +111,7 @@ class Warp {
   uint64_t last_polled_ = 0;
   uint32_t fruitless_polls_ = 0;
   bool spun_ = false;
+  uint64_t slept_ = 0;  // Cycles, since the last step.
 };
 
 }  // namespace heddle::ptx

@@ -38,6 +38,7 @@ class KernelLinker {
       const ProgramFunction& function = functions_[reached.symbol];
       FunctionCode& code = assembler.add(function.translation.function, *function.frame);
       code.address = Symbols::function_address(reached.symbol);
+      kernel_.register_rows = std::max(kernel_.register_rows, function.frame->row_count);
       if (kernel_.recursive) code.local_bytes += kReturnRecordBytes;
       reached.stack_bytes = code.local_bytes + code.local_alignment - kMaxAccessBytes;
       kernel_.registers =
@@ -83,7 +84,10 @@ class KernelLinker {
     ir::Function& body = function.translation.function;
     order_blocks(body);
     unwatch_reductions(body);
-    if (options_.optimise) optimise(body, options_.vector_target);
+    if (options_.optimise) {
+      optimise(body, options_.vector_target);
+      overlap_loads(body);
+    }
     function.frame = allocate_registers(body, options_.optimise);
   }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 #include <queue>
 
 #include "ptx_frontend/lower/passes.h"
@@ -50,17 +51,24 @@ FrameLayout allocate_registers(const ir::Function& function, bool reuse) {
   }
 
   layout.offsets.resize(ranges.size());
+  layout.rows.resize(ranges.size());
+  std::iota(layout.rows.begin(), layout.rows.begin() + pinned, 0);
+  layout.row_count = pinned;
+  std::array<uint32_t, 3> first_rows{};
   for (uint32_t index = 0; index < pinned; ++index)
     layout.offsets[index] = index * row_bytes(Storage::kWord);
   layout.bytes = pinned * row_bytes(Storage::kWord);
   std::array<uint32_t, 3> starts{};
   for (size_t storage = 0; storage < files.size(); ++storage) {
     starts[storage] = layout.bytes;
+    first_rows[storage] = layout.row_count;
+    layout.row_count += files[storage].rows;
     layout.bytes += files[storage].rows * row_bytes(static_cast<Storage>(storage));
   }
   for (const uint32_t index : by_start) {
     const Storage storage = function.registers[index];
     layout.offsets[index] = starts[static_cast<size_t>(storage)] + rows[index] * row_bytes(storage);
+    layout.rows[index] = first_rows[static_cast<size_t>(storage)] + rows[index];
   }
   return layout;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ptx_frontend/exec/access.h"
 #include "ptx_frontend/exec/constant_banks.h"
 
 namespace heddle::ptx {
@@ -93,8 +94,34 @@ void Assembler::add(const ir::Instruction& instruction, const std::vector<uint32
     std::vector<uint32_t>& table = code_.tables.emplace_back();
     for (const uint32_t block : instruction.targets) table.push_back(block_starts[block]);
   }
+  code_.steps.push_back(describe(instruction));
   code_.ops.push_back(op);
   code_.origins.push_back(instruction.origin);
+}
+
+StepInfo Assembler::describe(const ir::Instruction& instruction) const {
+  const Flow flow = instruction.flow;
+  StepInfo info = {.unit = instruction.unit,
+                   .principal = instruction.principal,
+                   .access = instruction.access,
+                   .position = static_cast<uint32_t>(code_.ops.size())};
+  if (instruction.role == ir::Role::kAccess) info.kind = StepKind::kAccess;
+  info.returns_data = info.kind == StepKind::kAccess &&
+                      (info.access.kind == AccessKind::kLoad || instruction.run == &polling);
+  if (instruction.role == ir::Role::kFence) info.kind = StepKind::kFence;
+  if (instruction.role == ir::Role::kSystemCall) info.kind = StepKind::kSystemCall;
+  if (flow == Flow::kCall || flow == Flow::kReturn || flow == Flow::kExit)
+    info.kind = StepKind::kFrame;
+  const auto note = [&](ir::Value value) {
+    if (function_->registers[value.index] == Storage::kPredicate)
+      info.predicates |= 1U << info.register_count;
+    info.registers[info.register_count++] = frame_->rows[value.index];
+  };
+  if (flow == Flow::kCall) return info;
+  for (const ir::Value result : instruction.results) note(result);
+  info.result_count = info.register_count;
+  for_each_use(instruction, note);
+  return info;
 }
 
 // Estimates time as if one warp issued the code from top to bottom, waiting for its operands.

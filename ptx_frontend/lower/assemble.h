@@ -24,6 +24,7 @@ class Assembler {
   Slot slot(ir::Value value);
   void add(const ir::Instruction& instruction, const std::vector<uint32_t>& block_starts);
   void account(const ir::Instruction& instruction);
+  StepInfo describe(const ir::Instruction& instruction) const;
 
   const LoadOptions& options_;
   std::function<Constant(const Constant&)> link_;

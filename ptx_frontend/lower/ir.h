@@ -30,6 +30,8 @@ enum class Role : uint8_t {
   kWiden,             // From `mode.source_type`, a 32-bit integer, to 64 bits.
   kWideningMultiply,  // Of two `mode.type`, which are 32-bit integers.
   kAccess,
+  kFence,
+  kSystemCall,
 };
 
 struct Instruction : Action {
@@ -47,7 +49,8 @@ struct Instruction : Action {
   uint32_t callee = kNone;        // For an indirect call, the address is the first source.
 
   bool guarded() const { return guard.kind != Value::kAbsent; }
-  bool removable() const { return role != Role::kOpaque && role != Role::kAccess && !guarded(); }
+  bool is_pure() const { return role >= Role::kPure && role < Role::kAccess; }
+  bool removable() const { return is_pure() && !guarded(); }
 };
 
 struct Block {

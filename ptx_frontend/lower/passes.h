@@ -27,8 +27,14 @@ void unwatch_reductions(ir::Function& function);
 // weights of what goes are passed on to what stays.
 void optimise(ir::Function& function, VectorTarget target);
 
+// Moves loads ahead of the instructions that wait for earlier loads, so that they overlap. A load
+// keeps its guard, and crosses only pure instructions.
+void overlap_loads(ir::Function& function);
+
 struct FrameLayout {
   std::vector<uint32_t> offsets;  // For each register.
+  std::vector<uint32_t> rows;     // Likewise, numbered across all kinds of storage.
+  uint32_t row_count = 0;
   uint32_t bytes = 0;
   uint32_t hardware_registers = 0;  // How many 32-bit registers are ever live together.
 };

@@ -14,13 +14,14 @@ constexpr size_t kStackBytes = 2 << 20;
 
 }  // namespace
 
-CommandProcessor::CommandProcessor(const sc_core::sc_module_name& name, const GpuConfig& config)
+CommandProcessor::CommandProcessor(const sc_core::sc_module_name& name, Machine& machine)
     : sc_module(name),
-      memory("memory", config),
-      log(config, [this] { return await_log_room(); }),
-      config_(config),
-      clock_(config.sm.clock),
-      modules_(config, memory) {
+      memory("memory", machine, MemoryClient::kGated),
+      log(machine, [this] { return await_log_room(); }),
+      machine_(machine),
+      config_(machine.config),
+      clock_(config_.sm.clock),
+      modules_(config_, memory) {
   registers.on_transport = [this](tlm::tlm_generic_payload& payload, sc_core::sc_time& /*delay*/) {
     access_register(payload);
   };
@@ -49,6 +50,7 @@ void CommandProcessor::serve(Ring& ring) {
         memory.forget_refusals();
         const RingRegisters before = ring;
         const Packet packet = fetch(before);
+        ++machine_.counters[Counter::kPackets];
         execute(ring, packet);
         if (!stopped_) ring.get = (before.get + packet.header.bytes) % before.size;
       }

@@ -18,7 +18,7 @@ class CommandProcessor : public sc_core::sc_module {
   MemoryClient memory;
   Log log;
 
-  CommandProcessor(const sc_core::sc_module_name& name, const GpuConfig& config);
+  CommandProcessor(const sc_core::sc_module_name& name, Machine& machine);
 
  private:
   struct RingRegisters {
@@ -70,6 +70,7 @@ class CommandProcessor : public sc_core::sc_module {
   void launch(Ring& ring, const Packet& packet);
   void answer(uint64_t address, uint64_t capacity, const Reply& reply);
 
+  Machine& machine_;
   const GpuConfig& config_;
   Clock clock_;
   ModuleStore modules_;

@@ -20,8 +20,8 @@ class Log {
   Registers registers;
 
   // `await_room` interrupts the CPU and waits for news. It returns false to give up.
-  Log(const GpuConfig& config, std::function<bool()> await_room)
-      : memory("log", config), await_room_(std::move(await_room)) {}
+  Log(Machine& machine, std::function<bool()> await_room)
+      : memory("log", machine, MemoryClient::kGated), await_room_(std::move(await_room)) {}
 
   // Throws Fault.
   void write(heddle_log_kind kind, std::string_view text);

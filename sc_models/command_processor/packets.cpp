@@ -153,11 +153,12 @@ void CommandProcessor::launch(Ring& ring, const Packet& packet) {
   const uint8_t* const parameters = packet.bytes.data() + sizeof header;
   launch.parameters.assign(parameters, parameters + kernel.parameter_bytes);
 
-  ptx::Grid grid(kernel, std::move(launch));
-  LaunchPayload payload = {{}, &grid, header.local_memory, header.local_memory_bytes};
+  const std::shared_ptr<ptx::Grid> grid(new ptx::Grid(kernel, std::move(launch)),
+                                        [module](ptx::Grid* ended) { delete ended; });
+  LaunchPayload payload = {{}, grid, header.local_memory, header.local_memory_bytes};
   while (!payload.ended) {
     delegate(ring, launches, payload);
-    const ptx::KernelOutput output = std::exchange(grid.output(), {});
+    const ptx::KernelOutput output = std::exchange(grid->output(), {});
     try {
       log.write(HEDDLE_LOG_PRINTF, output.printed);
       log.write(HEDDLE_LOG_ASSERT, output.failed_assertions);

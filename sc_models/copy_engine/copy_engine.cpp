@@ -13,8 +13,11 @@ constexpr unsigned kBuffersBetweenWaits = 64;
 
 }  // namespace
 
-CopyEngine::CopyEngine(const sc_core::sc_module_name& name, const GpuConfig& config)
-    : sc_module(name), memory("memory", config), config_(config) {
+CopyEngine::CopyEngine(const sc_core::sc_module_name& name, Machine& machine)
+    : sc_module(name),
+      memory("memory", machine, MemoryClient::kGated),
+      machine_(machine),
+      config_(machine.config) {
   commands.on_transport = [this](CopyPayload& copy, sc_core::sc_time& /*delay*/) {
     try {
       execute(copy);
@@ -62,7 +65,9 @@ void CopyEngine::execute(const CopyPayload& copy) {
         memory.read(copy.source + row * copy.source_pitch + at, piece, "a copy's source");
       memory.write(copy.destination + row * copy.destination_pitch + at, piece,
                    copy.pattern ? "a fill's destination" : "a copy's destination");
-      unpaid_bytes += piece.size();
+      machine_.counters[Counter::kCopiedBytes] += piece.size();
+      // At cycle level the transactions have taken their time.
+      if (!machine_.gate.is_timed()) unpaid_bytes += piece.size();
     }
   }
   pay();

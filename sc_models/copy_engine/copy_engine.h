@@ -10,12 +10,13 @@ class CopyEngine : public sc_core::sc_module {
   TargetEndpoint<CopyProtocol> commands{"commands"};
   MemoryClient memory;
 
-  CopyEngine(const sc_core::sc_module_name& name, const GpuConfig& config);
+  CopyEngine(const sc_core::sc_module_name& name, Machine& machine);
 
  private:
   void execute(const CopyPayload& copy);
   uint64_t bandwidth_for(const CopyPayload& copy);
 
+  Machine& machine_;
   const GpuConfig& config_;
 };
 

@@ -11,18 +11,23 @@ namespace {
 constexpr uint64_t kLeastChargePerTurn = 64;
 constexpr size_t kStackBytes = 1 << 20;
 
-bool has_output(ptx::Grid& grid) {
+}  // namespace
+
+bool Dispatcher::has_output(ptx::Grid& grid) {
   return !grid.output().printed.empty() || !grid.output().failed_assertions.empty();
 }
 
-}  // namespace
-
-Dispatcher::Dispatcher(const sc_core::sc_module_name& name, const GpuConfig& config)
+Dispatcher::Dispatcher(const sc_core::sc_module_name& name, Machine& machine)
     : sc_module(name),
-      sms("sms", config.sm.count),
-      config_(config),
-      clock_(config.sm.clock),
-      free_(config.sm.count, Resources::of_sm(config)) {
+      sms("sms", machine.config.sm.count),
+      memory("memory", machine, MemoryClient::kUngated),
+      machine_(machine),
+      config_(machine.config),
+      clock_(config_.sm.clock),
+      free_(config_.sm.count, Resources::of_sm(config_)),
+      wanted_mode_(config_.simulation.mode),
+      timed_kernels_(config_.simulation.at_kernels) {
+  build_ports();
   launches.on_transport = [this](LaunchPayload& launch, sc_core::sc_time& delay) {
     accept(launch, delay);
   };
@@ -36,28 +41,44 @@ void Dispatcher::accept(LaunchPayload& launch, sc_core::sc_time& delay) {
   const auto is_this = [&launch](const Running& other) { return other.launch == &launch; };
   const auto known = std::find_if(running_.begin(), running_.end(), is_this);
   Running& kernel = known != running_.end() ? *known : admit(launch);
-  kernel.sender_waits = true;
-  has_work_.notify();
-  wait(kernel.has_news);
+  if (kernel.statistics.mode == Mode::kCycleLevel) {
+    supervise(kernel);
+  } else {
+    kernel.sender_waits = true;
+    has_work_.notify();
+    wait(kernel.has_news);
+  }
   if (!launch.ended) return;
   delay = clock_.until(kernel.cycle);
+  if (kernel.blocks_out != 0)
+    stalled_.splice(stalled_.end(), running_,
+                    std::find_if(running_.begin(), running_.end(), is_this));
   running_.remove_if(is_this);
+  kernel_left_.notify();
 }
 
 Dispatcher::Running& Dispatcher::admit(LaunchPayload& launch) {
   const ptx::Launch& shape = launch.grid->launch();
+  const uint64_t serial = ++launch_count_;
+  enter_mode(mode_for(*launch.grid), launch);
   Running& kernel = running_.emplace_back();
   kernel.launch = &launch;
+  kernel.grid = launch.grid;
   kernel.needs = Resources::of_block(config_, launch.grid->kernel(), shape);
   kernel.first_cycle = clock_.now();
   kernel.cycle = kernel.first_cycle + config_.launch.latency;
   kernel.statistics = {launch.grid->kernel().name, shape.grid, shape.block};
+  kernel.statistics.mode = machine_.gate.mode();
 
   BlockPayload& pattern = kernel.pattern;
-  pattern.grid = launch.grid;
+  pattern.grid = launch.grid.get();
+  pattern.serial = serial;
   pattern.placement.cycle = kernel.cycle;
   pattern.blocks_per_sm = Resources::of_sm(config_).room_for(kernel.needs);
   pattern.busy_sms = std::min<uint64_t>(shape.block_count(), sms.size());
+  const uint64_t blocks_each = (shape.block_count() + sms.size() - 1) / sms.size();
+  pattern.shared_bytes_per_sm =
+      std::min<uint64_t>(pattern.blocks_per_sm, blocks_each) * kernel.needs.shared_bytes;
   pattern.tally = &kernel.tally;
   return kernel;
 }
@@ -96,15 +117,14 @@ bool Dispatcher::advance(Running& kernel) {
     run_slice(kernel, *work);
     charged += std::max(kernel.tally.warp_instructions - before, kLeastChargePerTurn);
   }
-  return charged > 0 || launch.cancelled;
+  return charged > 0 || launch.cancelled || launch.fault;
 }
 
 std::optional<BlockPayload> Dispatcher::place_block(Running& kernel) {
   const LaunchPayload& launch = *kernel.launch;
   const ptx::Launch& shape = launch.grid->launch();
   if (kernel.next_block == shape.block_count()) return std::nullopt;
-  if (kernel.resident.size() == uint64_t{kernel.pattern.blocks_per_sm} * sms.size())
-    return std::nullopt;
+  if (kernel.blocks_out == uint64_t{kernel.pattern.blocks_per_sm} * sms.size()) return std::nullopt;
   if (kernel.spare_local_memory.empty()) {
     const uint64_t bytes = shape.block_local_bytes();
     if (launch.local_memory_bytes - kernel.fresh_local_memory < bytes) return std::nullopt;
@@ -116,6 +136,8 @@ std::optional<BlockPayload> Dispatcher::place_block(Running& kernel) {
     kernel.next_sm = sm + 1 == sms.size() ? 0 : sm + 1;
     if (!free_[sm].holds(kernel.needs)) continue;
     free_[sm].take(kernel.needs);
+    ++kernel.blocks_out;
+    ++machine_.counters[Counter::kBlocks];
     BlockPayload work = kernel.pattern;
     work.placement.block = kernel.next_block++;
     work.placement.sm = sm;
@@ -141,14 +163,15 @@ void Dispatcher::run_slice(Running& kernel, BlockPayload& work) {
 
 void Dispatcher::release(Running& kernel, const BlockPayload& work) {
   free_[work.placement.sm].give_back(kernel.needs);
+  --kernel.blocks_out;
   kernel.spare_local_memory.push_back(work.placement.local_memory);
 }
 
-// Tells the observers how far the kernel is, and its sender if it has ended or printed.
-void Dispatcher::report(Running& kernel) {
+void Dispatcher::update_statistics(Running& kernel) {
   LaunchPayload& launch = *kernel.launch;
   KernelStatistics& statistics = kernel.statistics;
-  kernel.cycle = std::max(kernel.cycle, clock_.now());
+  kernel.cycle =
+      statistics.mode == Mode::kCycleLevel ? clock_.now() : std::max(kernel.cycle, clock_.now());
   const uint64_t cycles = kernel.cycle - kernel.first_cycle;
   cycles_spent_ += cycles - statistics.cycles;
   statistics.cycles = cycles;
@@ -163,6 +186,13 @@ void Dispatcher::report(Running& kernel) {
   }
   statistics.completed =
       !launch.fault && statistics.finished_blocks == launch.grid->launch().block_count();
+}
+
+// Tells the observers how far the kernel is, and its sender if it has ended or printed.
+void Dispatcher::report(Running& kernel) {
+  update_statistics(kernel);
+  LaunchPayload& launch = *kernel.launch;
+  const KernelStatistics& statistics = kernel.statistics;
   launch.ended = statistics.completed || launch.fault || launch.cancelled;
   for (GpuObserver* observer : observers_) {
     launch.ended ? observer->kernel_ended(statistics) : observer->kernel_progressed(statistics);

@@ -5,20 +5,25 @@
 #include <vector>
 
 #include "heddle/observer.h"
+#include "sc_models/config/kernel_selection.h"
 #include "sc_models/dispatcher/occupancy.h"
-#include "sc_models/links/control_links.h"
-#include "tlm_adapters/clock.h"
+#include "sc_models/links/memory_client.h"
 
 namespace heddle {
 
-// Hands the blocks of each launch to SMs that have room for them. Its one process drives all the
-// SMs: a new block runs at once, and one that outlasts its slice takes turns with the others.
+// Hands the blocks of each launch to SMs that have room for them, and changes the mode between
+// kernels. Loosely timed, its one process drives all the SMs: a new block runs at once, and one
+// that outlasts its slice takes turns with the others.
 class Dispatcher : public sc_core::sc_module {
  public:
   TargetEndpoint<LaunchProtocol> launches{"launches"};
   sc_core::sc_vector<InitiatorEndpoint<BlockProtocol>> sms;
 
-  Dispatcher(const sc_core::sc_module_name& name, const GpuConfig& config);
+  MemoryClient memory;  // For flushing L2.
+
+  Dispatcher(const sc_core::sc_module_name& name, Machine& machine);
+
+  void set_mode(Mode mode) { wanted_mode_ = mode; }
 
   void add_observer(GpuObserver& observer) { observers_.push_back(&observer); }
 
@@ -29,17 +34,32 @@ class Dispatcher : public sc_core::sc_module {
     BlockPayload pattern;  // What the payloads of all its blocks share.
     uint64_t next_block = 0;
     size_t next_sm = 0;
-    std::deque<BlockPayload> resident;
+    uint64_t blocks_out = 0;
     std::vector<uint64_t> spare_local_memory;
     uint64_t fresh_local_memory = 0;
     uint64_t first_cycle = 0;
     uint64_t cycle = 0;  // The latest that any of its blocks has reached.
     ptx::Tally tally;
     KernelStatistics statistics;
-    bool sender_waits = false;
     sc_core::sc_event has_news;
+    std::shared_ptr<ptx::Grid> grid;
+
+    // Loosely timed.
+    std::deque<BlockPayload> resident;
+    bool sender_waits = false;
+
+    // At cycle level.
+    std::deque<BlockPayload> payloads;
+    std::vector<BlockPayload*> spare_payloads;
+    Counters counters_before;
+    bool has_started = false;
+    bool is_abandoned = false;
+    uint64_t movement = 0;
+    uint64_t moved_at = 0;
   };
 
+  // dispatcher.cpp: both modes, and the loose one.
+  static bool has_output(ptx::Grid& grid);
   void accept(LaunchPayload& launch, sc_core::sc_time& delay);
   Running& admit(LaunchPayload& launch);
   void dispatch();
@@ -47,8 +67,23 @@ class Dispatcher : public sc_core::sc_module {
   std::optional<BlockPayload> place_block(Running& kernel);
   void run_slice(Running& kernel, BlockPayload& work);
   void release(Running& kernel, const BlockPayload& work);
+  void update_statistics(Running& kernel);
   void report(Running& kernel);
 
+  // timed_dispatch.cpp
+  void build_ports();
+  Mode mode_for(const ptx::Grid& grid) const;
+  void enter_mode(Mode mode, LaunchPayload& launch);
+  void flush(MemoryPayload::Operation operation, LaunchPayload& launch);
+  Counters read_counters();
+  void supervise(Running& kernel);
+  bool start(Running& kernel);
+  void end(Running& kernel);
+  bool has_stalled(Running& kernel);
+  void place_timed_blocks();
+  void block_ended(BlockPayload& work);
+
+  Machine& machine_;
   const GpuConfig& config_;
   Clock clock_;
   std::vector<Resources> free_;
@@ -56,6 +91,15 @@ class Dispatcher : public sc_core::sc_module {
   sc_core::sc_event has_work_;
   uint64_t cycles_spent_ = 0;
   std::vector<GpuObserver*> observers_;
+
+  Mode wanted_mode_;
+  KernelSelection timed_kernels_;
+  uint64_t launch_count_ = 0;
+  bool is_switching_ = false;
+  sc_core::sc_event kernel_left_;
+  std::deque<InitiatorPort<BlockProtocol>> ports_;
+  Alarm placer_{[this] { place_timed_blocks(); }};
+  std::list<Running> stalled_;  // Ended, with blocks that may still come back.
 };
 
 }  // namespace heddle

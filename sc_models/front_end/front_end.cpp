@@ -55,8 +55,8 @@ std::optional<uint64_t> describe_machine(const GpuConfig& config, uint64_t offse
 
 }  // namespace
 
-FrontEnd::FrontEnd(const sc_core::sc_module_name& name, const GpuConfig& config)
-    : sc_module(name), config_(config) {
+FrontEnd::FrontEnd(const sc_core::sc_module_name& name, Machine& machine)
+    : sc_module(name), memory("memory", machine, MemoryClient::kGated), config_(machine.config) {
   regs.register_b_transport(this, &FrontEnd::access_register);
   regs.register_transport_dbg(this, &FrontEnd::peek_register);
   aperture.register_b_transport(this, &FrontEnd::access_aperture);
@@ -120,13 +120,12 @@ unsigned FrontEnd::peek_register(tlm::tlm_generic_payload& payload) {
 
 // Returns how many bytes were sent before the first failure.
 template <class Send>
-unsigned FrontEnd::for_each_stripe(const tlm::tlm_generic_payload& payload, Send send) {
-  const uint64_t stripe = config_.memory.interleave;
+unsigned FrontEnd::for_each_line(const tlm::tlm_generic_payload& payload, Send send) {
   unsigned done = 0;
   while (done < payload.get_data_length()) {
     const uint64_t address = payload.get_address() + done;
     const unsigned bytes =
-        std::min<uint64_t>(payload.get_data_length() - done, stripe - address % stripe);
+        std::min<uint64_t>(payload.get_data_length() - done, kLineBytes - address % kLineBytes);
     MemoryPayload piece;
     prepare(piece, payload.get_command(), address, payload.get_data_ptr() + done, bytes);
     if (address >= config_.memory.size || !send(piece)) break;
@@ -138,17 +137,16 @@ unsigned FrontEnd::for_each_stripe(const tlm::tlm_generic_payload& payload, Send
 void FrontEnd::access_aperture(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
   payload.set_response_status(check_shape(payload));
   if (!payload.is_response_ok()) return;
-  const unsigned done = for_each_stripe(payload, [&](MemoryPayload& piece) {
-    memory->b_transport(piece, delay);
-    return piece.is_response_ok();
-  });
+  const unsigned done =
+      for_each_line(payload, [this](MemoryPayload& piece) { return memory.send(piece); });
+  delay += memory.take_delay();
   if (done != payload.get_data_length())
     payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
 }
 
 unsigned FrontEnd::debug_aperture(tlm::tlm_generic_payload& payload) {
-  return for_each_stripe(payload, [this](MemoryPayload& piece) {
-    return memory->transport_dbg(piece) == piece.get_data_length();
+  return for_each_line(payload, [this](MemoryPayload& piece) {
+    return memory.socket->transport_dbg(piece) == piece.get_data_length();
   });
 }
 

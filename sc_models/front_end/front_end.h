@@ -4,9 +4,7 @@
 
 #include <optional>
 
-#include "heddle/gpu_config.h"
-#include "sc_models/links/control_links.h"
-#include "sc_models/links/memory_link.h"
+#include "sc_models/links/memory_client.h"
 
 namespace heddle {
 
@@ -20,9 +18,9 @@ class FrontEnd : public sc_core::sc_module {
 
   InitiatorEndpoint<> commands{"commands"};
   TargetEndpoint<InterruptProtocol> interrupts{"interrupts"};
-  MemoryInitiator memory{"memory"};
+  MemoryClient memory;
 
-  FrontEnd(const sc_core::sc_module_name& name, const GpuConfig& config);
+  FrontEnd(const sc_core::sc_module_name& name, Machine& machine);
 
  private:
   void access_register(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
@@ -31,7 +29,7 @@ class FrontEnd : public sc_core::sc_module {
   void access_aperture(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
   unsigned debug_aperture(tlm::tlm_generic_payload& payload);
   template <class Send>
-  unsigned for_each_stripe(const tlm::tlm_generic_payload& payload, Send send);
+  unsigned for_each_line(const tlm::tlm_generic_payload& payload, Send send);
 
   const GpuConfig& config_;
   uint32_t irq_status_ = 0;

@@ -1,6 +1,7 @@
 // The protocols of the links that carry work and its completion.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -16,6 +17,8 @@ struct Fault {
   uint64_t address = 0;
   std::string message;
 };
+
+Fault fault_of(const ptx::KernelFault& fault);
 
 // Command processor to front end.
 struct InterruptPayload {
@@ -42,21 +45,29 @@ struct CopyPayload : Job {
 // Command processor to dispatcher. The call also returns when the kernel has printed, and the
 // sender then repeats it until the launch has ended.
 struct LaunchPayload : Job {
-  ptx::Grid* grid = nullptr;
+  std::shared_ptr<ptx::Grid> grid;  // It keeps its module loaded.
   uint64_t local_memory = 0;
   uint64_t local_memory_bytes = 0;
   bool ended = false;
 };
 
-// Dispatcher to SM: run one slice of a block.
+// Dispatcher to SM. A blocking call runs one slice of a block. A non-blocking one starts a block at
+// cycle level, and is answered when it has ended and its writes have been acknowledged.
 struct BlockPayload {
-  enum class Command : uint8_t { kStart, kResume, kAbandon };
+  enum class Command : uint8_t {
+    kStart,
+    kResume,
+    kAbandon,
+    kAbandonGrid,  // A blocking call, which makes the grid's cycle-level blocks end early.
+  };
 
   Command command = Command::kStart;
   ptx::Grid* grid = nullptr;
   ptx::Placement placement;
+  uint64_t serial = 0;  // Of the launch, never repeated.
   uint32_t blocks_per_sm = 1;
   uint32_t busy_sms = 1;  // How many share the memory system.
+  uint64_t shared_bytes_per_sm = 0;
   ptx::Tally* tally = nullptr;
 
   ptx::Block* block = nullptr;

@@ -3,17 +3,114 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 namespace heddle {
+namespace {
 
-MemoryClient::MemoryClient(const char* name, const GpuConfig& config)
-    : socket(name), config_(config) {
+using Operation = MemoryPayload::Operation;
+
+constexpr size_t kMaxBatchLines = 512;
+constexpr ptx::Access kSystemAccess = {.ordering = ptx::Ordering::kRelaxed,
+                                       .scope = ptx::Scope::kSystem};
+
+class GatePass {
+ public:
+  GatePass(ModeGate& gate, MemoryClient::Gating gating)
+      : gate_(gating == MemoryClient::kGated ? &gate : nullptr) {
+    if (gate_ != nullptr) gate_->enter();
+  }
+  ~GatePass() {
+    if (gate_ != nullptr) gate_->leave();
+  }
+  GatePass(const GatePass&) = delete;
+  GatePass& operator=(const GatePass&) = delete;
+
+ private:
+  ModeGate* gate_;
+};
+
+Fault fault_of(MemoryPayload::Failure failure, uint64_t address, std::string_view what) {
+  const bool is_bus_error = failure == MemoryPayload::Failure::kBusError;
+  address &= ~kSystemAddress;
+  return {is_bus_error ? HEDDLE_FAULT_BUS_ERROR : HEDDLE_FAULT_ILLEGAL_ADDRESS, address,
+          fmt::format("{}: {} at {:#x} {}", is_bus_error ? "bus error" : "illegal address", what,
+                      address, describe(failure))};
+}
+
+}  // namespace
+
+// Non-blocking transactions that a thread sends together and then waits for.
+class MemoryClient::Batch final : public MemoryListener {
+ public:
+  struct Part {
+    MemoryPayload* payload;
+    uint64_t address;
+    std::span<uint8_t> bytes;
+  };
+
+  std::vector<Part> parts;
+
+  explicit Batch(MemoryClient& client) : client_(client) {}
+  ~Batch() {
+    for (const Part& part : parts) part.payload->release();
+  }
+  Batch(const Batch&) = delete;
+  Batch& operator=(const Batch&) = delete;
+
+  void add(Operation operation, tlm::tlm_command command, const ptx::Access& access,
+           uint64_t address, std::span<uint8_t> bytes) {
+    const unsigned offset = address % kLineBytes;
+    MemoryPayload& payload = client_.make_payload(*this);
+    payload.prepare_line(operation, command, address - offset, byte_range(offset, bytes.size()));
+    payload.access = access;
+    if (payload.is_write()) std::copy(bytes.begin(), bytes.end(), &payload.line[offset]);
+    parts.push_back({&payload, address, bytes});
+    client_.port.send(payload);
+  }
+
+  void await() {
+    while (completed_ < parts.size()) sc_core::wait(all_completed_);
+    for (const auto& [payload, address, bytes] : parts) {
+      if (payload->is_read())
+        std::copy_n(&payload->line[address % kLineBytes], bytes.size(), bytes.begin());
+    }
+  }
+
+ private:
+  void completed(MemoryPayload& /*payload*/) override {
+    if (++completed_ == parts.size()) all_completed_.notify();
+  }
+
+  MemoryClient& client_;
+  size_t completed_ = 0;
+  sc_core::sc_event all_completed_;
+};
+
+MemoryClient::MemoryClient(const char* name, Machine& machine, Gating gating)
+    : socket(name), machine_(machine), gating_(gating) {
   socket.on_invalidate = [this](uint64_t start, uint64_t end) {
     dmi_.invalidate(start, end);
     if (on_withdrawal) on_withdrawal();
   };
+  port.on_response = [](MemoryPayload& payload) { payload.listener->completed(payload); };
+  machine.wait_reporters.emplace_back([this](std::vector<std::string>& lines) {
+    const MemoryPayload* oldest = nullptr;
+    size_t count = 0;
+    pool_.for_each_in_use([&](const MemoryPayload& payload) {
+      if (oldest == nullptr || payload.made_at < oldest->made_at) oldest = &payload;
+      ++count;
+    });
+    if (oldest == nullptr) return;
+    lines.push_back(fmt::format(
+        "{} has {} transactions outstanding; the oldest is a {} for {:#x}, from cycle {}",
+        socket.name(), count,
+        oldest->is_read()    ? "read"
+        : oldest->is_write() ? "write"
+                             : "fence",
+        oldest->get_address() & ~kSystemAddress,
+        Clock(machine_.config.sm.clock).cycle_at(oldest->made_at)));
+  });
 }
 
 void MemoryClient::read(uint64_t address, std::span<uint8_t> bytes, std::string_view what) {
@@ -26,22 +123,43 @@ void MemoryClient::write(uint64_t address, std::span<const uint8_t> bytes, std::
            what);
 }
 
-bool MemoryClient::send(MemoryPayload& payload) {
+MemoryPayload& MemoryClient::make_payload(MemoryListener& listener) {
+  MemoryPayload& payload = pool_.take();
+  payload.listener = &listener;
+  payload.made_at = ticks_now();
+  return payload;
+}
+
+void MemoryClient::call(MemoryPayload& payload) {
   sc_core::sc_time delay;
   socket->b_transport(payload, delay);
   annotated_ += delay;
+}
+
+bool MemoryClient::send(MemoryPayload& payload) {
+  const GatePass pass(machine_.gate, gating_);
+  const bool ends_at_mmu = payload.operation >= Operation::kTranslate;
+  if (!machine_.gate.is_timed() || ends_at_mmu) {
+    call(payload);
+    return payload.is_response_ok();
+  }
+  Batch batch(*this);
+  batch.add(payload.operation, payload.get_command(), payload.access, payload.get_address(),
+            {payload.get_data_ptr(), payload.get_data_length()});
+  batch.await();
+  payload.failure = batch.parts[0].payload->failure;
+  payload.set_response_status(batch.parts[0].payload->get_response_status());
   return payload.is_response_ok();
 }
 
-bool MemoryClient::send(MemoryPayload& payload, MemoryPayload::Operation operation,
-                        uint64_t address) {
+bool MemoryClient::send(MemoryPayload& payload, Operation operation, uint64_t address) {
   prepare(payload, tlm::TLM_IGNORE_COMMAND, address, nullptr, 0);
   payload.operation = operation;
   return send(payload);
 }
 
 const DmiCache::Entry* MemoryClient::direct(uint64_t address) {
-  if (!config_.simulation.dmi) return nullptr;
+  if (!machine_.config.simulation.dmi || machine_.gate.is_timed()) return nullptr;
   return dmi_.find(address, [&](tlm::tlm_dmi& dmi) {
     MemoryPayload payload;
     prepare(payload, tlm::TLM_READ_COMMAND, address, nullptr, 0);
@@ -51,36 +169,53 @@ const DmiCache::Entry* MemoryClient::direct(uint64_t address) {
 
 sc_core::sc_time MemoryClient::take_delay() {
   const uint64_t ticks = std::exchange(annotated_, sc_core::SC_ZERO_TIME).value();
-  return sc_core::sc_time::from_value(ticks / config_.sysmem.max_outstanding);
+  return sc_core::sc_time::from_value(ticks == 0 ? 0
+                                                 : ticks / machine_.config.sysmem.max_outstanding);
 }
 
 void MemoryClient::transfer(tlm::tlm_command command, uint64_t address, std::span<uint8_t> bytes,
                             std::string_view what) {
-  const bool writes = command == tlm::TLM_WRITE_COMMAND;
-  while (!bytes.empty()) {
-    size_t count = 0;
-    const DmiCache::Entry* const grant = direct(address);
-    if (grant != nullptr && (!writes || grant->value.writable)) {
-      count = std::min<uint64_t>(bytes.size() - 1, grant->end - address) + 1;
-      uint8_t* const host = grant->value.host + (address - grant->start);
-      std::memcpy(writes ? host : bytes.data(), writes ? bytes.data() : host, count);
-    } else {
-      const uint64_t stripe = config_.memory.interleave;
-      count = std::min<uint64_t>(bytes.size(), stripe - address % stripe);
-      MemoryPayload payload;
-      prepare(payload, command, address, bytes.data(), count);
-      if (!send(payload)) {
-        const bool is_bus_error = payload.failure == MemoryPayload::Failure::kBusError;
-        throw Fault{
-            is_bus_error ? HEDDLE_FAULT_BUS_ERROR : HEDDLE_FAULT_ILLEGAL_ADDRESS,
-            address & ~kSystemAddress,
-            fmt::format("{}: {} at {:#x} {}", is_bus_error ? "bus error" : "illegal address", what,
-                        address & ~kSystemAddress, describe(payload.failure))};
-      }
+  for (size_t done = 0; done < bytes.size();)
+    done += transfer_some(command, address + done, bytes.subspan(done), what);
+}
+
+size_t MemoryClient::transfer_some(tlm::tlm_command command, uint64_t address,
+                                   std::span<uint8_t> bytes, std::string_view what) {
+  const GatePass pass(machine_.gate, gating_);
+  const auto up_to_boundary = [&](size_t done, uint64_t unit) {
+    return bytes.subspan(done,
+                         std::min<uint64_t>(bytes.size() - done, unit - (address + done) % unit));
+  };
+  if (machine_.gate.is_timed()) {
+    Batch batch(*this);
+    size_t done = 0;
+    while (done < bytes.size() && batch.parts.size() < kMaxBatchLines) {
+      batch.add(Operation::kTransfer, command, kSystemAccess, address + done,
+                up_to_boundary(done, kLineBytes));
+      done += batch.parts.back().bytes.size();
     }
-    address += count;
-    bytes = bytes.subspan(count);
+    batch.await();
+    for (const Batch::Part& part : batch.parts) {
+      if (!part.payload->is_response_ok())
+        throw fault_of(part.payload->failure, part.address, what);
+    }
+    return done;
   }
+
+  const bool writes = command == tlm::TLM_WRITE_COMMAND;
+  const DmiCache::Entry* const grant = direct(address);
+  if (grant != nullptr && (!writes || grant->value.writable)) {
+    const size_t count = std::min<uint64_t>(bytes.size() - 1, grant->end - address) + 1;
+    uint8_t* const host = grant->value.host + (address - grant->start);
+    std::memcpy(writes ? host : bytes.data(), writes ? bytes.data() : host, count);
+    return count;
+  }
+  const size_t count = up_to_boundary(0, machine_.config.memory.interleave).size();
+  MemoryPayload payload;
+  prepare(payload, command, address, bytes.data(), count);
+  call(payload);
+  if (!payload.is_response_ok()) throw fault_of(payload.failure, address, what);
+  return count;
 }
 
 std::string_view describe(MemoryPayload::Failure failure) {

@@ -3,23 +3,30 @@
 #include <span>
 #include <string_view>
 
-#include "heddle/gpu_config.h"
 #include "sc_models/links/control_links.h"
 #include "sc_models/links/memory_link.h"
+#include "sc_models/machine/machine.h"
 #include "tlm_adapters/dmi_cache.h"
+#include "tlm_adapters/payload_pool.h"
+#include "tlm_adapters/ports.h"
 
 namespace heddle {
 
-// A block's way to memory: through direct pointers where it has them, else by transactions.
+// A block's way to memory, in either mode: direct pointers, blocking calls, or non-blocking
+// transactions that the calling thread waits for.
 class MemoryClient {
  public:
+  // Traffic that a change of mode must wait for is gated. The rest serves that, or a kernel.
+  enum Gating : bool { kUngated, kGated };
+
   MemoryInitiator socket;
+  InitiatorPort<MemoryProtocol> port{socket};
   // Called after direct pointers have been withdrawn.
   std::function<void()> on_withdrawal;
 
-  MemoryClient(const char* name, const GpuConfig& config);
+  MemoryClient(const char* name, Machine& machine, Gating gating);
 
-  // These throw Fault. `what` names the data in its message.
+  // These throw Fault. `what` names the data in its message. They have system scope.
   void read(uint64_t address, std::span<uint8_t> bytes, std::string_view what);
   void write(uint64_t address, std::span<const uint8_t> bytes, std::string_view what);
 
@@ -34,10 +41,14 @@ class MemoryClient {
     write(address, {reinterpret_cast<const uint8_t*>(&value), sizeof value}, what);
   }
 
-  // Returns whether it succeeded.
+  // Takes the blocking form of a payload, which must lie within a line at cycle level. Returns
+  // whether it succeeded.
   bool send(MemoryPayload& payload);
   // For an operation that moves no data.
   bool send(MemoryPayload& payload, MemoryPayload::Operation operation, uint64_t address);
+
+  // A payload for port.send(). Its listener must release it.
+  MemoryPayload& make_payload(MemoryListener& listener);
 
   const DmiCache::Entry* direct(uint64_t address);
   void forget_refusals() { dmi_.forget_refusals(); }
@@ -46,11 +57,18 @@ class MemoryClient {
   sc_core::sc_time take_delay();
 
  private:
+  class Batch;
+
   void transfer(tlm::tlm_command command, uint64_t address, std::span<uint8_t> bytes,
                 std::string_view what);
+  size_t transfer_some(tlm::tlm_command command, uint64_t address, std::span<uint8_t> bytes,
+                       std::string_view what);
+  void call(MemoryPayload& payload);
 
-  const GpuConfig& config_;
+  Machine& machine_;
+  Gating gating_;
   DmiCache dmi_;
+  PayloadPool<MemoryPayload> pool_;
   sc_core::sc_time annotated_;
 };
 

@@ -1,6 +1,9 @@
 // The protocol of the links that carry data inside the GPU.
 #pragma once
 
+#include <bit>
+#include <cstring>
+
 #include "ptx_frontend/memory_port.h"
 #include "tlm_adapters/endpoints.h"
 
@@ -9,23 +12,131 @@ namespace heddle {
 // Behind the MMU, this bit marks an address on the platform's bus, not in the GPU's own memory.
 constexpr uint64_t kSystemAddress = uint64_t{1} << 63;
 
-// No transaction crosses a multiple of `memory.interleave`, so each has one page and one slice.
+constexpr unsigned kLineBytes = 128;
+constexpr unsigned kSectorBytes = 32;
+using LineData = std::array<uint8_t, kLineBytes>;
+
+// A bit for each byte of a line.
+using ByteMask = __uint128_t;
+
+constexpr ByteMask byte_range(unsigned first, unsigned count) {
+  return (count == kLineBytes ? ~ByteMask{0} : (ByteMask{1} << count) - 1) << first;
+}
+
+constexpr unsigned first_byte(ByteMask bytes) {
+  const auto low = static_cast<uint64_t>(bytes);
+  return low != 0 ? std::countr_zero(low)
+                  : 64 + std::countr_zero(static_cast<uint64_t>(bytes >> 64));
+}
+
+// All of each sector that has one of the bytes.
+constexpr ByteMask whole_sectors(ByteMask bytes) {
+  ByteMask sectors = 0;
+  for (unsigned at = 0; at < kLineBytes; at += kSectorBytes) {
+    if (static_cast<uint32_t>(bytes >> at) != 0) sectors |= byte_range(at, kSectorBytes);
+  }
+  return sectors;
+}
+
+constexpr unsigned count_sectors(ByteMask bytes) {
+  unsigned count = 0;
+  for (unsigned at = 0; at < kLineBytes; at += kSectorBytes)
+    count += static_cast<uint32_t>(bytes >> at) != 0 ? 1 : 0;
+  return count;
+}
+
+// Visits the first byte and the length of each run of consecutive bytes.
+template <class Visit>
+void for_each_run(ByteMask bytes, Visit visit) {
+  while (bytes != 0) {
+    const unsigned first = first_byte(bytes);
+    const unsigned count = first_byte(~(bytes >> first));
+    visit(first, count);
+    bytes &= ~byte_range(first, count);
+  }
+}
+
+inline void copy_bytes(LineData& to, const LineData& from, ByteMask bytes) {
+  if (bytes == ~ByteMask{0}) {
+    to = from;
+    return;
+  }
+  for_each_run(
+      bytes, [&](unsigned first, unsigned count) { std::memcpy(&to[first], &from[first], count); });
+}
+
+struct MemoryPayload;
+
+class MemoryListener {
+ public:
+  virtual void completed(MemoryPayload& payload) = 0;
+
+ protected:
+  ~MemoryListener() = default;
+};
+
+// A blocking transaction is consecutive bytes that cross no multiple of `memory.interleave`, so it
+// has one page and one slice. A non-blocking one is a whole line, of which `bytes` take part.
 // This is a type of its own, not an extension, because no block may ignore what it adds.
 struct MemoryPayload : tlm::tlm_generic_payload {
   enum class Operation : uint8_t {
     kTransfer,
-    kAtomic,        // The data are the operand, and come back as the old value.
-    kFence,         // Ends at L1.
+    kAtomic,        // The data are the operands, and come back as the old values.
+    kFence,         // Ends at L1, unless it has system scope.
+    kNewKernel,     // Ends at L1, which empties itself. The address is the bytes of shared memory.
+    kFlushSystem,   // Every L2 slice writes back and drops its lines of system memory,
+    kFlushAll,      // or all its lines.
     kTranslate,     // Ends at the MMU, and comes back with the physical address.
-    kSetPageTable,  // Ends at the MMU, which empties its TLB. The address is the root table's.
+    kSetPageTable,  // Ends at the MMU, which empties its TLBs. The address is the root table's.
   };
   enum class Failure : uint8_t { kBusError, kUnmapped, kReadOnly };
 
   Operation operation = Operation::kTransfer;
   ptx::Access access;
-  uint64_t replacement = 0;              // For compare-and-swap.
   Failure failure = Failure::kBusError;  // The cause of an error response.
+  ByteMask bytes = 0;
+  LineData line;
+  LineData replacements;  // For compare-and-swap, laid out as the data are.
+
+  // For the block that made the payload.
+  MemoryListener* listener = nullptr;
+  uint64_t tag = 0;
+  uint64_t made_at = 0;  // In ticks.
+  // For the blocks that it passes, one each.
+  uint64_t cache_note = 0;
+  uint32_t crossbar_input = 0;
+  bool goes_far = false;
+  // For the block where it ends.
+  uint32_t unfinished_parts = 0;
+  MemoryPayload* next_waiting = nullptr;
+
+  void prepare_line(Operation what, tlm::tlm_command command, uint64_t address, ByteMask which) {
+    const bool has_data = command != tlm::TLM_IGNORE_COMMAND;
+    prepare(*this, command, address, line.data(), has_data ? kLineBytes : 0);
+    operation = what;
+    bytes = which;
+    failure = Failure::kBusError;
+    unfinished_parts = 0;
+  }
+
+  void fail(Failure cause) {
+    failure = cause;
+    set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+  }
+
+  // Sets the status, unless one of its parts has failed.
+  void succeed() {
+    if (get_response_status() == tlm::TLM_INCOMPLETE_RESPONSE)
+      set_response_status(tlm::TLM_OK_RESPONSE);
+  }
+
+  bool is_flush() const {
+    return operation == Operation::kFlushSystem || operation == Operation::kFlushAll;
+  }
 };
+
+// Applies the atomics of a non-blocking payload to a line.
+void apply_atomics(MemoryPayload& payload, LineData& memory);
 
 using MemoryProtocol = ProtocolOf<MemoryPayload>;
 using MemoryTarget = TargetEndpoint<MemoryProtocol>;

@@ -17,20 +17,18 @@ size_t index_in_table(uint64_t address, unsigned shift) {
 
 uint64_t table_at(uint64_t entry) { return kSystemAddress | (entry & HEDDLE_PTE_ADDRESS_MASK); }
 
-void fail(MemoryPayload& payload, MemoryPayload::Failure failure) {
-  payload.failure = failure;
-  payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
-}
-
 }  // namespace
 
-Mmu::Mmu(const sc_core::sc_module_name& name, const GpuConfig& config, size_t clients)
+Mmu::Mmu(const sc_core::sc_module_name& name, Machine& machine, size_t clients)
     : sc_module(name),
       in("in", clients),
       out("out", clients),
-      walker("walker", config),
+      walker("walker", machine, MemoryClient::kUngated),
+      machine_(machine),
+      clock_(machine.config.sm.clock),
       holders_(clients) {
   for (size_t client = 0; client < clients; ++client) {
+    clients_.emplace_back(*this, client);
     in[client].on_transport = [this, client](MemoryPayload& payload, sc_core::sc_time& delay) {
       transport(client, payload, delay);
     };
@@ -49,26 +47,39 @@ void Mmu::transport(size_t client, MemoryPayload& payload, sc_core::sc_time& del
     root_ = address;
     ++generation_;
     tlb_.clear();
+    for (Client& other : clients_) other.tlb.clear();
     walker.forget_refusals();
     holders_.withdraw_all(in);
     return payload.set_response_status(tlm::TLM_OK_RESPONSE);
   }
 
-  std::optional<Run> run;
-  try {
-    run = translate(address);
-  } catch (const Fault&) {
-    return fail(payload, MemoryPayload::Failure::kBusError);
-  }
+  const std::optional<Run> run = look_up(payload);
   delay += walker.take_delay();
-  if (!run) return fail(payload, MemoryPayload::Failure::kUnmapped);
-  if (payload.is_write() && !run->value.writable)
-    return fail(payload, MemoryPayload::Failure::kReadOnly);
-  payload.set_address(run->value.physical + (address - run->start));
-  if (payload.operation == MemoryPayload::Operation::kTranslate) {
-    return payload.set_response_status(tlm::TLM_OK_RESPONSE);
-  }
+  if (!run || !apply(*run, payload)) return;
+  if (payload.operation == MemoryPayload::Operation::kTranslate) return payload.succeed();
   out[client]->b_transport(payload, delay);
+}
+
+// Gives the payload its physical address, or an error response.
+bool Mmu::apply(const Run& run, MemoryPayload& payload) {
+  if (payload.is_write() && !run.value.writable) {
+    payload.fail(MemoryPayload::Failure::kReadOnly);
+    return false;
+  }
+  payload.set_address(run.value.physical + (payload.get_address() - run.start));
+  return true;
+}
+
+// Without a run, the payload has its error response.
+std::optional<Mmu::Run> Mmu::look_up(MemoryPayload& payload) {
+  try {
+    const std::optional<Run> run = translate(payload.get_address());
+    if (!run) payload.fail(MemoryPayload::Failure::kUnmapped);
+    return run;
+  } catch (const Fault&) {
+    payload.fail(MemoryPayload::Failure::kBusError);
+    return std::nullopt;
+  }
 }
 
 // A request for DMI must not wait, so it cannot walk. The transaction that follows a refusal does.
@@ -95,10 +106,13 @@ std::optional<Mmu::Run> Mmu::translate(uint64_t address) {
   // The walk may wait for the bus, and what it read may be out of date afterwards.
   for (;;) {
     const uint64_t generation = generation_;
+    ++machine_.counters[Counter::kWalks];
     const std::optional<Run> run = walk(address);
     if (generation != generation_) continue;
-    if (run) tlb_.insert(run->start, run->end, run->value);
-    return run;
+    if (!run) return run;
+    // Starting afresh is crude, but few programs have that many runs.
+    if (machine_.gate.is_timed() && tlb_.size() >= machine_.config.mmu.shared_entries) tlb_.clear();
+    return tlb_.insert(run->start, run->end, run->value);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 
 #include "sc_models/links/memory_client.h"
@@ -14,7 +15,7 @@ class Mmu : public sc_core::sc_module {
   sc_core::sc_vector<MemoryInitiator> out;
   MemoryClient walker;
 
-  Mmu(const sc_core::sc_module_name& name, const GpuConfig& config, size_t clients);
+  Mmu(const sc_core::sc_module_name& name, Machine& machine, size_t clients);
 
  private:
   struct Mapping {
@@ -25,16 +26,43 @@ class Mmu : public sc_core::sc_module {
   // can cover a whole heap.
   using Run = RangeMap<Mapping>::Entry;
 
+  struct Client {
+    Client(Mmu& mmu, size_t number);
+
+    TargetPort<MemoryProtocol> in;
+    InitiatorPort<MemoryProtocol> out;
+    Alarm retry;
+    DelayLine<MemoryPayload*> refusals;
+    std::vector<Run> tlb;  // The latest used first.
+    bool is_waiting = false;
+    bool has_missed = false;  // For the request at the front.
+  };
+
+  // mmu.cpp: both modes, and blocking calls.
   void transport(size_t client, MemoryPayload& payload, sc_core::sc_time& delay);
   bool ask_for_dmi(size_t client, MemoryPayload& payload, tlm::tlm_dmi& dmi);
+  static bool apply(const Run& run, MemoryPayload& payload);
+  std::optional<Run> look_up(MemoryPayload& payload);
   std::optional<Run> translate(uint64_t address);
   std::optional<Run> walk(uint64_t address);
   std::optional<Run> read_run(uint64_t table, unsigned shift, uint64_t address);
 
+  // timed_translation.cpp
+  void accept(Client& client);
+  void miss(Client& client);
+  void refill(Client& client, Run run);
+  void serve_walks();
+
+  Machine& machine_;
+  Clock clock_;
   uint64_t root_ = 0;
   uint64_t generation_ = 0;
   RangeMap<Mapping> tlb_;
   DmiHolders holders_;
+  std::deque<Client> clients_;
+  Fifo<Client*> walkers_;
+  bool has_walk_process_ = false;
+  sc_core::sc_event walk_wanted_;
 };
 
 }  // namespace heddle

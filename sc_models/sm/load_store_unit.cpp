@@ -4,14 +4,9 @@
 #include <cstring>
 
 namespace heddle {
-namespace {
 
-constexpr uint64_t kMaxLineBytes = 128;
-
-}  // namespace
-
-LoadStoreUnit::LoadStoreUnit(const char* name, const GpuConfig& config)
-    : client(name, config), line_bytes_(std::min(kMaxLineBytes, config.memory.interleave)) {
+LoadStoreUnit::LoadStoreUnit(const char* name, Machine& machine)
+    : client(name, machine, MemoryClient::kUngated) {
   client.on_withdrawal = [this] { forget_windows(); };
 }
 
@@ -51,7 +46,7 @@ void LoadStoreUnit::perform(ptx::MemoryRequest& request) {
     if (next < count) {
       const uint64_t address = addresses[lanes[next]];
       const bool adjoins = address - addresses[lanes[next - 1]] <= request.access.bytes;
-      if (adjoins && address / line_bytes_ == addresses[lanes[first]] / line_bytes_) continue;
+      if (adjoins && address / kLineBytes == addresses[lanes[first]] / kLineBytes) continue;
     }
     transfer(request, {&lanes[first], next - first});
     first = next;
@@ -62,7 +57,7 @@ void LoadStoreUnit::transfer(ptx::MemoryRequest& request, std::span<const uint8_
   const bool stores = request.access.kind == ptx::AccessKind::kStore;
   const size_t bytes = request.access.bytes;
   const uint64_t start = request.addresses[lanes.front()];
-  std::array<uint8_t, kMaxLineBytes> line{};
+  LineData line{};
   const auto place = [&](uint8_t lane) { return &line[request.addresses[lane] - start]; };
   if (stores) {
     for (const uint8_t lane : lanes) std::memcpy(place(lane), request.data[lane].data(), bytes);
@@ -78,12 +73,15 @@ void LoadStoreUnit::transfer(ptx::MemoryRequest& request, std::span<const uint8_
 
 void LoadStoreUnit::atomic(ptx::MemoryRequest& request, unsigned lane) {
   ptx::LaneData& data = request.data[lane];
+  const unsigned bytes = request.access.bytes;
   MemoryPayload payload;
   payload.operation = MemoryPayload::Operation::kAtomic;
-  std::memcpy(&payload.replacement, &data[ptx::kMaxAccessBytes / 2], sizeof payload.replacement);
-  prepare(payload, tlm::TLM_WRITE_COMMAND, request.addresses[lane], data.data(),
-          request.access.bytes);
+  payload.bytes = byte_range(0, bytes);
+  std::memcpy(payload.line.data(), data.data(), bytes);
+  std::memcpy(payload.replacements.data(), &data[ptx::kMaxAccessBytes / 2], bytes);
+  prepare(payload, tlm::TLM_WRITE_COMMAND, request.addresses[lane], payload.line.data(), bytes);
   send(payload, request, lane);
+  std::memcpy(data.data(), payload.line.data(), bytes);
 }
 
 void LoadStoreUnit::send(MemoryPayload& payload, const ptx::MemoryRequest& request, unsigned lane) {
@@ -91,9 +89,13 @@ void LoadStoreUnit::send(MemoryPayload& payload, const ptx::MemoryRequest& reque
   environment->leave();
   const bool succeeded = client.send(payload);
   environment->enter();
-  if (succeeded) return;
+  if (!succeeded) throw lane_fault(payload, request, lane);
+}
+
+ptx::LaneFault lane_fault(const MemoryPayload& payload, const ptx::MemoryRequest& request,
+                          unsigned lane) {
   const bool is_bus_error = payload.failure == MemoryPayload::Failure::kBusError;
-  throw ptx::access_fault(
+  return ptx::access_fault(
       is_bus_error ? ptx::FaultKind::kBusError : ptx::FaultKind::kIllegalAddress, request.access,
       lane, request.addresses[lane], describe(payload.failure));
 }

@@ -11,29 +11,17 @@ constexpr uint64_t kSmBytesPerCycle = 64;
 static_assert(ptx::kSharedWindow == HEDDLE_RESERVED_ADDRESS_BEGIN &&
               ptx::kLocalWindow + ptx::kWindowBytes == HEDDLE_RESERVED_ADDRESS_END);
 
-heddle_fault_code code_of(ptx::FaultKind kind) {
-  constexpr std::array kCodes = {HEDDLE_FAULT_ILLEGAL_ADDRESS,
-                                 HEDDLE_FAULT_MISALIGNED_ADDRESS,
-                                 HEDDLE_FAULT_INVALID_ADDRESS_SPACE,
-                                 HEDDLE_FAULT_BUS_ERROR,
-                                 HEDDLE_FAULT_TRAP,
-                                 HEDDLE_FAULT_ASSERT,
-                                 HEDDLE_FAULT_STACK_OVERFLOW,
-                                 HEDDLE_FAULT_DEADLOCK,
-                                 HEDDLE_FAULT_ILLEGAL_INSTRUCTION,
-                                 HEDDLE_FAULT_INVALID_PC};
-  return kCodes[static_cast<size_t>(kind)];
-}
-
 }  // namespace
 
-Sm::Sm(const sc_core::sc_module_name& name, const GpuConfig& config)
+Sm::Sm(const sc_core::sc_module_name& name, Machine& machine)
     : sc_module(name),
-      data("data", config),
-      constants("constants", config),
-      config_(config),
-      clock_(config.sm.clock) {
+      data("data", machine),
+      constants("constants", machine),
+      config_(machine.config),
+      clock_(config_.sm.clock),
+      timed_(machine, blocks, data, constants) {
   blocks.on_transport = [this](BlockPayload& work, sc_core::sc_time& /*delay*/) {
+    if (work.command == BlockPayload::Command::kAbandonGrid) return timed_.abandon(*work.grid);
     if (work.command == BlockPayload::Command::kAbandon) {
       --resident_;
       return;
@@ -62,7 +50,7 @@ void Sm::run(BlockPayload& work) {
     data.environment = constants.environment = &environment;
     work.status = work.block->run(config_.simulation.slice, *work.tally);
   } catch (const ptx::KernelFault& fault) {
-    work.fault = {code_of(fault.kind()), fault.address(), fault.what()};
+    work.fault = fault_of(fault);
   }
 
   busy_until_ = std::max(busy_until_, work.cycle) + throughput_cycles(before, work);

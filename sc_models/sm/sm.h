@@ -2,21 +2,20 @@
 
 #include <deque>
 
-#include "sc_models/sm/load_store_unit.h"
-#include "tlm_adapters/clock.h"
+#include "sc_models/sm/timed_core.h"
 
 namespace heddle {
 
-// A streaming multiprocessor. It runs a slice of a block inside each call, and estimates when that
-// slice would have ended: after the block's own latencies, and after its turn at the schedulers and
-// at the memory system.
+// A streaming multiprocessor. At cycle level its TimedCore does the work. Loosely timed, it runs a
+// slice of a block inside each call, and estimates when that slice would have ended: after the
+// block's own latencies, and after its turn at the schedulers and at the memory system.
 class Sm : public sc_core::sc_module {
  public:
   TargetEndpoint<BlockProtocol> blocks{"blocks"};
   LoadStoreUnit data;
   LoadStoreUnit constants;
 
-  Sm(const sc_core::sc_module_name& name, const GpuConfig& config);
+  Sm(const sc_core::sc_module_name& name, Machine& machine);
 
  private:
   void start(BlockPayload& work);
@@ -29,6 +28,7 @@ class Sm : public sc_core::sc_module {
   uint64_t busy_until_ = 0;
   // A block that the host has finished holds its place until the estimate says that it ends.
   std::deque<uint64_t> finish_cycles_;
+  TimedCore timed_;
 };
 
 }  // namespace heddle

@@ -78,7 +78,7 @@ void emit_system_call(Decoder& d, const Operand& callee, const Values& results,
                        is_system ? fmt::format("calling '{}' from a kernel", name)
                                  : fmt::format("calling '{}', which no module defines,", name));
   }
-  d.last().role = ir::Role::kOpaque;
+  d.last().role = ir::Role::kSystemCall;
 }
 
 void decode_call(Decoder& d) {

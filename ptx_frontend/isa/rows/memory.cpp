@@ -39,8 +39,24 @@ Access access_of(const Decoder& d, AccessKind kind, size_t operands_without_hint
   return access;
 }
 
+void fence(const Op& op, Context& context, LaneMask /*lanes*/) {
+  if (context.deferred == nullptr) return context.ports.data->fence(op.access.scope);
+  context.deferred->fences = true;
+}
+
+void emit_fence(Decoder& d, Ordering ordering) {
+  ir::Instruction& instruction = d.emit(&fence, {}, {});
+  instruction.access.ordering = ordering;
+  instruction.access.scope = scope_of(d);
+  instruction.role = ir::Role::kFence;
+  instruction.unit = Unit::kControl;
+}
+
+// A release is a fence and then the access, and an acquire the access and then a fence.
 void emit_access(Decoder& d, const Access& access, const Address& address, Values results,
                  Values values) {
+  const bool both = access.ordering == Ordering::kAcquireRelease;
+  if (both || access.ordering == Ordering::kRelease) emit_fence(d, Ordering::kRelease);
   values.insert(values.begin(), address.base);
   ir::Instruction& instruction =
       d.emit(access_handler(access, d.target()), std::move(results), std::move(values));
@@ -54,6 +70,7 @@ void emit_access(Decoder& d, const Access& access, const Address& address, Value
     instruction.inner = instruction.run;
     instruction.run = &polling;
   }
+  if (both || access.ordering == Ordering::kAcquire) emit_fence(d, Ordering::kAcquire);
 }
 
 // .param names three things: a kernel's parameters, a call's in registers, and a call's in local
@@ -147,14 +164,10 @@ void decode_atomic(Decoder& d) {
   emit_access(d, access, d.address(d[first], access.space), {result}, {operand, replacement});
 }
 
-void fence(const Op& op, Context& context, LaneMask /*lanes*/) {
-  context.ports.data->fence(op.access.scope);
-}
-
 void decode_fence(Decoder& d) {
-  ir::Instruction& instruction = d.emit(&fence, {}, {});
-  instruction.access.scope = scope_of(d);
-  instruction.role = ir::Role::kOpaque;
+  emit_fence(d, d.has("acquire")   ? Ordering::kAcquire
+                : d.has("release") ? Ordering::kRelease
+                                   : Ordering::kAcquireRelease);
 }
 
 // A prefetch changes only timing, and never faults.

@@ -1,0 +1,84 @@
+#include <fmt/core.h>
+
+#include "ptx_frontend/exec/access.h"
+#include "ptx_frontend/exec/fault_text.h"
+#include "ptx_frontend/exec/region.h"
+#include "ptx_frontend/exec/request.h"
+#include "ptx_frontend/exec/warp.h"
+
+namespace heddle::ptx {
+
+const StepInfo* Warp::next_step() {
+  const Path* const path = find_next();
+  return path == nullptr ? nullptr : &code_.steps[path->op - code_.ops.data()];
+}
+
+Warp::Status Warp::step(Tally& tally, WarpAccess* access, uint64_t& sleep_cycles) {
+  const Path path = take(*find_next());
+  if (access != nullptr) {
+    access->request.lanes = access->local = access->shared = 0;
+    access->op = path.op;
+    access->frame = path.frame;
+    access->polls = access->fences = false;
+    if (code_.steps[path.op - code_.ops.data()].kind == StepKind::kAccess)
+      note_shared_lanes(path, *access);
+  }
+  context_.deferred = access;
+  slept_ = 0;
+  follow<true>(path, tally, 0);
+  context_.deferred = nullptr;
+  sleep_cycles = slept_;
+  return find_next() != nullptr ? Status::kRunnable : settle();
+}
+
+// Handlers serve shared memory at once, but the model needs the addresses to count bank conflicts.
+void Warp::note_shared_lanes(const Path& path, WarpAccess& access) {
+  const Op& op = *path.op;
+  const Space space = op.access.space;
+  if (space != Space::kShared && space != Space::kGeneric) return;
+  enter(*path.frame);
+  const LaneMask lanes = path.lanes & (context_.predicate(op.guard) ^ op.guard_inversion);
+  const Slot base = address_operand(op);
+  if (space == Space::kShared) {
+    const auto* const row = context_.row<uint32_t>(base);
+    for (unsigned lane = 0; lane < kLanes; ++lane)
+      access.shared_addresses[lane] = row[lane] + op.offset;
+    access.shared = lanes;
+    return;
+  }
+  for_each_lane(lanes, [&](unsigned lane) {
+    const uint64_t address = lane_address(op, context_, base, lane) - kSharedWindow;
+    access.shared_addresses[lane] = address;
+    if (address < kWindowBytes) access.shared |= 1U << lane;
+  });
+}
+
+void Warp::finish_access(const WarpAccess& access) {
+  const MemoryRequest& request = access.request;
+  enter(*static_cast<Frame*>(access.frame));
+  write_results(*access.op, context_, request, request.lanes);
+  if (access.polls) {
+    note_poll(*access.op, context_, request.lanes,
+              request.addresses[std::countr_zero(request.lanes)]);
+  }
+}
+
+void Warp::fail_access(const WarpAccess& access, const LaneFault& cause) const {
+  // A store may fail after its function has returned, so the chain of callers is not known.
+  throw KernelFault(
+      cause.kind, cause.address,
+      fmt::format("{}: {}, {}, at {}: {}", name_of(cause.kind), ptx::describe(kernel_),
+                  describe_thread(context_, cause.lane),
+                  describe_place(code_, function_of(code_, *access.op), *access.op), cause.cause));
+}
+
+std::string Warp::describe() {
+  const Path* path = find_next();
+  if (path == nullptr && !at_barrier_.empty()) path = &at_barrier_.front();
+  if (path == nullptr)
+    return fmt::format("{}, after its last instruction", describe_thread(context_, 0));
+  return fmt::format("{}, at {}", describe_thread(context_, std::countr_zero(path->lanes)),
+                     describe_place(code_, *path->frame->function, *path->op));
+}
+
+}  // namespace heddle::ptx

@@ -1,0 +1,290 @@
+#include "sc_models/caches/l2_pipeline.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace heddle {
+namespace {
+
+using Operation = MemoryPayload::Operation;
+
+// The slice's share of `l2.latency`: what L1, the crossbar and the steps between them leave.
+uint64_t own_latency(const GpuConfig& config) {
+  const auto seconds = [](double cycles, uint64_t hertz) {
+    return cycles / static_cast<double>(hertz);
+  };
+  const double outside = seconds(config.l1.latency, config.sm.clock) +
+                         seconds(2 * (config.crossbar.latency + 1), config.crossbar.clock);
+  const double own = (seconds(config.l2.latency, config.sm.clock) - outside) *
+                     static_cast<double>(config.l2.clock);
+  return static_cast<uint64_t>(std::max(own - 0.5, 1.0));
+}
+
+bool is_system(uint64_t address) { return (address & kSystemAddress) != 0; }
+
+bool needs_data(const MemoryPayload& request) {
+  return request.is_read() || request.operation == Operation::kAtomic;
+}
+
+}  // namespace
+
+L2Pipeline::L2Pipeline(Machine& machine, MemoryTarget& in, MemoryInitiator& out)
+    : machine_(machine),
+      clock_(machine.config.l2.clock),
+      latency_(own_latency(machine.config)),
+      sets_(machine.config.l2.size / machine.config.l2.slices / kLineBytes /
+            machine.config.l2.ways),
+      in_(in, machine.config.l2.queue),
+      out_(out) {
+  in_.on_request = out_.on_room = [this] { wake(); };
+  out_.on_response = [this](MemoryPayload& response) {
+    responses_.push(&response);
+    alarm_.set(clock_.edge(clock_.now() + 1));
+  };
+  machine.wait_reporters.emplace_back([this, &in](std::vector<std::string>& lines) {
+    if (in_.size() + outstanding_ == 0) return;
+    lines.push_back(fmt::format("{} has {} requests queued, and waits for memory to answer {}",
+                                in.get_parent_object()->name(), in_.size(), outstanding_));
+  });
+}
+
+void L2Pipeline::wake() {
+  if (!in_.empty()) alarm_.set(clock_.edge(std::max(clock_.now() + 1, free_at_)));
+}
+
+void L2Pipeline::tick() {
+  if (!store_) {
+    const size_t count = size_t{sets_} * machine_.config.l2.ways;
+    uint8_t* const bytes = store_.emplace(count * (sizeof(Line) + sizeof(LineData))).bytes().data();
+    lines_ = {reinterpret_cast<Line*>(bytes), count};
+    data_ = reinterpret_cast<LineData*>(bytes + count * sizeof(Line));
+  }
+  while (!responses_.empty()) absorb(*responses_.pop());
+  const uint64_t now = clock_.now();
+  if (!in_.empty() && now >= free_at_) {
+    MemoryPayload& request = in_.front();
+    const bool bypasses = is_system(request.get_address()) &&
+                          request.access.scope == ptx::Scope::kSystem &&
+                          request.access.ordering != ptx::Ordering::kWeak;
+    // A response or room below wakes the slice again.
+    if (!(request.is_flush() ? try_flush(request)
+          : bypasses         ? try_bypass(request)
+                             : try_cached(request)))
+      return;
+    free_at_ = now + std::max(count_sectors(request.bytes), 1U);
+    in_.pop();
+  }
+  wake();
+}
+
+std::span<L2Pipeline::Line> L2Pipeline::set_of(uint64_t address) {
+  const uint64_t number = machine_.addresses.place_of(address).in_slice / kLineBytes;
+  const uint64_t round = number / sets_;
+  const uint32_t set = static_cast<uint32_t>(number - round * sets_ + scramble(round)) % sets_;
+  return lines_.subspan(size_t{set} * machine_.config.l2.ways, machine_.config.l2.ways);
+}
+
+L2Pipeline::Line* L2Pipeline::find(std::span<Line> set, uint64_t address) {
+  for (Line& line : set) {
+    if (line.address == address && line.last_use != 0) return &line;
+  }
+  return nullptr;
+}
+
+bool L2Pipeline::is_unsettled(uint64_t address) const {
+  return std::find(unsettled_.begin(), unsettled_.end(), address) != unsettled_.end();
+}
+
+bool L2Pipeline::try_cached(MemoryPayload& request) {
+  const uint64_t address = request.get_address();
+  const std::span<Line> set = set_of(address);
+  const bool may_send = outstanding_ < machine_.config.l2.mshrs && out_.backlog() == 0;
+  Line* line = find(set, address);
+  if (line == nullptr) {
+    for (Line& candidate : set) {
+      if (!candidate.is_busy() && (line == nullptr || candidate.last_use < line->last_use))
+        line = &candidate;
+    }
+    if (line == nullptr || is_unsettled(address) ||
+        (!may_send && (line->dirty != 0 || needs_data(request))))
+      return false;
+    evict(*line);
+    line->address = address;
+    if (is_system(address)) ++system_lines_;
+  }
+  const ByteMask lacking = needs_data(request) ? whole_sectors(request.bytes & ~line->valid) : 0;
+  const ByteMask absent = lacking & ~line->requested;
+  if (absent != 0 && !may_send) return false;
+
+  line->last_use = ++uses_;
+  Counters& counters = machine_.counters;
+  if (request.is_read()) {
+    counters[Counter::kL2ReadHits] += count_sectors(request.bytes & ~lacking);
+    counters[Counter::kL2ReadMisses] += count_sectors(absent);
+    counters[Counter::kL2ReadMerges] += count_sectors(lacking & ~absent);
+  } else {
+    counters[needs_data(request) ? Counter::kL2AtomicSectors : Counter::kL2WriteSectors] +=
+        count_sectors(request.bytes);
+  }
+  if (absent != 0) {
+    line->requested |= absent;
+    MemoryPayload& fetch = make_request(tlm::TLM_READ_COMMAND, address, absent);
+    fetch.tag = reinterpret_cast<uintptr_t>(line);
+    out_.send(fetch);
+  }
+  if (lacking == 0 && line->first_waiting == nullptr) {
+    perform(*line, request);
+    return true;
+  }
+  request.next_waiting = nullptr;
+  (line->first_waiting == nullptr ? line->first_waiting : line->last_waiting->next_waiting) =
+      &request;
+  line->last_waiting = &request;
+  return true;
+}
+
+bool L2Pipeline::try_bypass(MemoryPayload& request) {
+  const uint64_t address = request.get_address();
+  if (Line* const line = find(set_of(address), address)) {
+    if (line->is_busy()) return false;
+    evict(*line);
+  }
+  if (is_unsettled(address) || outstanding_ >= machine_.config.l2.mshrs || out_.backlog() != 0)
+    return false;
+  machine_.counters[Counter::kL2BypassSectors] += count_sectors(request.bytes);
+  unsettled_.push_back(address);
+  MemoryPayload& step = make_request(
+      needs_data(request) ? tlm::TLM_READ_COMMAND : tlm::TLM_WRITE_COMMAND, address, request.bytes);
+  step.access = request.access;
+  step.line = request.line;
+  step.next_waiting = &request;
+  out_.send(step);
+  return true;
+}
+
+bool L2Pipeline::try_flush(MemoryPayload& request) {
+  const bool everything = request.operation == Operation::kFlushAll;
+  bool busy = false;
+  for (auto line = lines_.begin(); line != lines_.end() && (everything || system_lines_ != 0);
+       ++line) {
+    if (line->last_use == 0 || !(everything || is_system(line->address))) continue;
+    busy = busy || line->is_busy();
+    if (!line->is_busy()) evict(*line);
+  }
+  if (busy || std::any_of(unsettled_.begin(), unsettled_.end(), [everything](uint64_t address) {
+        return everything || is_system(address);
+      })) {
+    return false;
+  }
+  // Nobody waits for a write-back, so this is the first chance to report its failure.
+  if (std::exchange(write_back_failed_, false)) request.fail(MemoryPayload::Failure::kBusError);
+  answer(request);
+  return true;
+}
+
+void L2Pipeline::absorb(MemoryPayload& response) {
+  --outstanding_;
+  if (response.tag != 0) {
+    fill(*reinterpret_cast<Line*>(response.tag), response);
+  } else if (response.next_waiting != nullptr) {
+    finish_bypass(*response.next_waiting, response);
+  } else {
+    write_back_failed_ = write_back_failed_ || !response.is_response_ok();
+    std::erase(unsettled_, response.get_address());
+  }
+  response.release();
+}
+
+void L2Pipeline::fill(Line& line, const MemoryPayload& response) {
+  line.requested &= ~response.bytes;
+  if (response.is_response_ok()) {
+    copy_bytes(data_of(line), response.line, response.bytes & ~line.valid);
+    line.valid |= response.bytes;
+  }
+  while (MemoryPayload* const request = line.first_waiting) {
+    const ByteMask lacking = needs_data(*request) ? request->bytes & ~line.valid : 0;
+    if ((lacking & line.requested) != 0) return;
+    line.first_waiting = request->next_waiting;
+    if (lacking == 0) {
+      perform(line, *request);
+    } else {
+      request->fail(MemoryPayload::Failure::kBusError);
+      answer(*request);
+    }
+  }
+}
+
+void L2Pipeline::finish_bypass(MemoryPayload& request, MemoryPayload& response) {
+  if (!response.is_response_ok()) {
+    request.fail(MemoryPayload::Failure::kBusError);
+  } else if (request.is_read()) {
+    request.line = response.line;
+  } else if (response.is_read()) {
+    MemoryPayload& write =
+        make_request(tlm::TLM_WRITE_COMMAND, request.get_address(), request.bytes);
+    write.line = response.line;
+    write.next_waiting = &request;
+    apply_atomics(request, write.line);
+    return out_.send(write);
+  }
+  std::erase(unsettled_, request.get_address());
+  answer(request);
+}
+
+void L2Pipeline::perform(Line& line, MemoryPayload& request) {
+  if (request.is_read()) {
+    request.line = data_of(line);
+  } else {
+    if (request.operation == Operation::kAtomic) {
+      apply_atomics(request, data_of(line));
+    } else {
+      copy_bytes(data_of(line), request.line, request.bytes);
+    }
+    line.valid |= request.bytes;
+    line.dirty |= request.bytes;
+  }
+  answer(request);
+}
+
+void L2Pipeline::evict(Line& line) {
+  if (line.last_use != 0 && is_system(line.address)) --system_lines_;
+  if (line.dirty != 0) {
+    machine_.counters[Counter::kL2WriteBackSectors] += count_sectors(line.dirty);
+    unsettled_.push_back(line.address);
+    MemoryPayload& write_back = make_request(tlm::TLM_WRITE_COMMAND, line.address, line.dirty);
+    write_back.line = data_of(line);
+    out_.send(write_back);
+  }
+  line = {};
+}
+
+void L2Pipeline::answer(MemoryPayload& request) {
+  request.succeed();
+  answers_.push(clock_.edge(clock_.now() + latency_), &request);
+}
+
+// A fill has its line as the tag, a bypass its request as `next_waiting`, and a write-back neither.
+MemoryPayload& L2Pipeline::make_request(tlm::tlm_command command, uint64_t address,
+                                        ByteMask bytes) {
+  ++outstanding_;
+  MemoryPayload& payload = pool_.take();
+  payload.prepare_line(Operation::kTransfer, command, address, bytes);
+  payload.access = {};
+  payload.tag = 0;
+  payload.next_waiting = nullptr;
+  return payload;
+}
+
+void L2Pipeline::debug(MemoryPayload& payload, unsigned bytes) {
+  for (unsigned at = 0; at < bytes && store_; ++at) {
+    const uint64_t address = payload.get_address() + at;
+    const unsigned offset = address % kLineBytes;
+    const Line* const line = find(set_of(address - offset), address - offset);
+    if (line == nullptr || (line->valid & byte_range(offset, 1)) == 0) continue;
+    if (payload.is_read()) payload.get_data_ptr()[at] = data_of(*line)[offset];
+    if (payload.is_write()) data_of(*line)[offset] = payload.get_data_ptr()[at];
+  }
+}
+
+}  // namespace heddle

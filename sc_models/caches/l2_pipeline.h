@@ -1,0 +1,81 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "sc_models/links/memory_link.h"
+#include "sc_models/machine/machine.h"
+#include "tlm_adapters/payload_pool.h"
+#include "tlm_adapters/ports.h"
+#include "tlm_adapters/sparse_memory.h"
+
+namespace heddle {
+
+// An L2 slice at cycle level: write-back, one sector a cycle, and in order for each line. A write
+// takes a place without a fetch, so a line knows which of its bytes are valid and which dirty.
+// Strong system-scope accesses to system memory go straight through.
+class L2Pipeline {
+ public:
+  L2Pipeline(Machine& machine, MemoryTarget& in, MemoryInitiator& out);
+
+  // Makes the first `bytes` of a debug transaction see, or change, what the cache holds.
+  void debug(MemoryPayload& payload, unsigned bytes);
+
+ private:
+  // All zeros is an empty line.
+  struct Line {
+    ByteMask valid;
+    ByteMask dirty;
+    ByteMask requested;  // From below, and not here yet.
+    uint64_t address;
+    uint64_t last_use;
+    // The requests that wait for those bytes, or behind others that do, linked by `next_waiting`.
+    MemoryPayload* first_waiting;
+    MemoryPayload* last_waiting;
+
+    bool is_busy() const { return requested != 0; }
+  };
+
+  void tick();
+  void wake();
+  bool try_cached(MemoryPayload& request);
+  bool try_bypass(MemoryPayload& request);
+  bool try_flush(MemoryPayload& request);
+  void absorb(MemoryPayload& response);
+  void fill(Line& line, const MemoryPayload& response);
+  void finish_bypass(MemoryPayload& request, MemoryPayload& response);
+  void perform(Line& line, MemoryPayload& request);
+  void evict(Line& line);
+  void answer(MemoryPayload& request);
+  MemoryPayload& make_request(tlm::tlm_command command, uint64_t address, ByteMask bytes);
+
+  std::span<Line> set_of(uint64_t address);
+  Line* find(std::span<Line> set, uint64_t address);
+  LineData& data_of(const Line& line) { return data_[&line - lines_.data()]; }
+  bool is_unsettled(uint64_t address) const;
+
+  Machine& machine_;
+  Clock clock_;
+  uint64_t latency_;
+  uint32_t sets_;
+  TargetPort<MemoryProtocol> in_;
+  InitiatorPort<MemoryProtocol> out_;
+  PayloadPool<MemoryPayload> pool_;
+  Alarm alarm_{[this] { tick(); }};
+  DelayLine<MemoryPayload*> answers_{[this](MemoryPayload* payload) { in_.respond(*payload); }};
+  Fifo<MemoryPayload*> responses_;
+
+  std::optional<SparseMemory> store_;
+  std::span<Line> lines_;
+  LineData* data_ = nullptr;
+  uint64_t uses_ = 0;
+  uint64_t system_lines_ = 0;
+  uint64_t free_at_ = 0;
+
+  uint32_t outstanding_ = 0;
+  // Lines with a write-back or a bypass under way. Memory may reorder, so nothing may follow yet.
+  std::vector<uint64_t> unsettled_;
+  bool write_back_failed_ = false;
+};
+
+}  // namespace heddle

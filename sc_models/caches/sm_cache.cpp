@@ -1,0 +1,254 @@
+#include "sc_models/caches/sm_cache.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace heddle {
+namespace {
+
+using Operation = MemoryPayload::Operation;
+
+constexpr size_t kBuckets = 127;
+// A load spends one cycle on its way in, and its register is ready in the cycle after the answer.
+constexpr uint32_t kCyclesOutside = 2;
+
+}  // namespace
+
+SmCache::SmCache(Machine& machine, const Shape& shape, MemoryTarget& in, MemoryInitiator& out)
+    : machine_(machine),
+      shape_(shape),
+      clock_(machine.config.sm.clock),
+      in_(in, machine.config.l1.queue),
+      out_(out) {
+  in_.on_request = out_.on_room = [this] { wake(); };
+  out_.on_response = [this](MemoryPayload& payload) { on_response(payload); };
+  machine.wait_reporters.emplace_back([this, &in](std::vector<std::string>& lines) {
+    const size_t misses = misses_.size() - spare_misses_.size();
+    if (in_.size() + misses + unacknowledged_writes_ == 0) return;
+    lines.push_back(fmt::format("{} has {} requests queued, {} misses and {} writes outstanding",
+                                in.get_parent_object()->name(), in_.size(), misses,
+                                unacknowledged_writes_));
+  });
+}
+
+void SmCache::wake() {
+  if (!in_.empty() || !fences_.empty()) alarm_.set(clock_.edge(clock_.now() + 1));
+}
+
+void SmCache::tick() {
+  if (!fences_.empty()) finish_fences();
+  if (in_.empty()) return;
+  MemoryPayload& payload = in_.front();
+  if (payload.operation == Operation::kNewKernel) {
+    start_kernel(in_.pop());
+  } else if (payload.operation == Operation::kFence) {
+    start_fence(in_.pop());
+  } else if (payload.is_read() && payload.access.ordering == ptx::Ordering::kWeak) {
+    // A response or room below wakes the cache again.
+    if (!try_load(payload)) return;
+  } else {
+    if (out_.backlog() != 0) return;
+    pass_on(in_.pop());
+  }
+  if (!in_.empty()) wake();
+}
+
+uint64_t SmCache::number_of(const MemoryPayload& payload) const {
+  return (payload.get_address() + first_byte(payload.bytes)) >> std::countr_zero(shape_.line_bytes);
+}
+
+ByteMask SmCache::sectors_of(ByteMask bytes) const {
+  if (shape_.sector_bytes != shape_.line_bytes) return whole_sectors(bytes);
+  return byte_range(first_byte(bytes) & ~(shape_.line_bytes - 1), shape_.line_bytes);
+}
+
+SmCache::Line* SmCache::set_of(uint64_t number) {
+  const uint64_t round = number / sets_;
+  return &lines_[static_cast<uint32_t>(number - round * sets_ + scramble(round)) % sets_ *
+                 shape_.ways];
+}
+
+SmCache::Line* SmCache::find(uint64_t number) {
+  Line* const set = set_of(number);
+  for (Line* line = set; line != set + shape_.ways; ++line) {
+    if (line->number == number && line->last_use > emptied_at_) return line;
+  }
+  return nullptr;
+}
+
+SmCache::Line& SmCache::place(uint64_t number) {
+  Line* line = find(number);
+  if (line == nullptr) {
+    Line* const set = set_of(number);
+    line = std::min_element(set, set + shape_.ways,
+                            [](const Line& a, const Line& b) { return a.last_use < b.last_use; });
+    *line = {0, number};
+  }
+  line->last_use = ++uses_;
+  return *line;
+}
+
+bool SmCache::try_load(MemoryPayload& load) {
+  const uint64_t number = number_of(load);
+  const ByteMask wanted = sectors_of(load.bytes);
+  Line* const line = find(number);
+  const ByteMask present = line != nullptr ? wanted & line->valid : 0;
+  const auto will_serve = [&](const Miss& miss) {
+    return miss.number == number && miss.started_at > emptied_at_ &&
+           (miss.bytes & wanted & ~present) != 0;
+  };
+  ByteMask absent = wanted & ~present;
+  for (Miss* miss = bucket_of(number); miss != nullptr && absent != 0;
+       miss = miss->next_in_bucket) {
+    if (will_serve(*miss)) absent &= ~miss->bytes;
+  }
+  const bool has_mshr = !spare_misses_.empty() || misses_.size() < machine_.config.l1.mshrs;
+  if (absent != 0 && (!has_mshr || out_.backlog() != 0)) return false;
+
+  in_.pop();
+  const auto count = [this](ByteMask bytes) {
+    return shape_.sector_bytes != shape_.line_bytes ? count_sectors(bytes) : bytes != 0 ? 1 : 0;
+  };
+  Counters& counters = machine_.counters;
+  ++counters[shape_.requests];
+  counters[shape_.hits] += count(present);
+  counters[shape_.misses] += count(absent);
+  counters[shape_.merges] += count(wanted & ~present & ~absent);
+  if (present != 0) {
+    copy_bytes(load.line, data_of(*line), present);
+    line->last_use = ++uses_;
+  }
+  if (present == wanted) {
+    answer(load);
+    return true;
+  }
+
+  if (absent != 0) {
+    if (spare_misses_.empty()) spare_misses_.push_back(&misses_.emplace_back());
+    Miss& miss = *spare_misses_.back();
+    spare_misses_.pop_back();
+    miss.number = number;
+    miss.bytes = absent;
+    miss.started_at = ++uses_;
+    miss.next_in_bucket = std::exchange(bucket_of(number), &miss);
+
+    MemoryPayload& fill = pool_.take();
+    fill.prepare_line(Operation::kTransfer, tlm::TLM_READ_COMMAND, load.get_address(), absent);
+    fill.access = load.access;
+    fill.listener = this;
+    fill.tag = reinterpret_cast<uintptr_t>(&miss);
+    out_.send(fill);
+  }
+  for (Miss* miss = bucket_of(number); miss != nullptr; miss = miss->next_in_bucket) {
+    if (!will_serve(*miss)) continue;
+    miss->loads.push_back(&load);
+    ++load.unfinished_parts;
+  }
+  return true;
+}
+
+// A store, an atomic or a strong load. Later loads must not see anything older.
+void SmCache::pass_on(MemoryPayload& payload) {
+  const uint64_t number = number_of(payload);
+  for (Miss* miss = bucket_of(number); miss != nullptr; miss = miss->next_in_bucket) {
+    if (miss->number == number && (miss->bytes & payload.bytes) != 0) miss->started_at = 0;
+  }
+  const bool is_plain_store = payload.access.ordering == ptx::Ordering::kWeak;
+  machine_.counters[is_plain_store ? Counter::kL1WriteSectors : Counter::kL1BypassSectors] +=
+      count_sectors(payload.bytes);
+  // A thread is likely to read its local data again.
+  Line* const line =
+      payload.access.space == ptx::Space::kLocal && is_plain_store ? &place(number) : find(number);
+  if (line != nullptr && is_plain_store) {
+    copy_bytes(data_of(*line), payload.line, payload.bytes);
+    line->valid |= ~whole_sectors(~payload.bytes);
+  } else if (line != nullptr) {
+    line->valid &= ~whole_sectors(payload.bytes);
+  }
+  if (payload.is_write()) {
+    payload.cache_note = ++writes_;
+    ++unacknowledged_writes_;
+  }
+  out_.send(payload);
+}
+
+// It waits for the earlier writes of the whole SM, because its thread may have seen any of them.
+void SmCache::start_fence(MemoryPayload& fence) {
+  ++machine_.counters[Counter::kL1Fences];
+  const bool releases = fence.access.ordering != ptx::Ordering::kAcquire;
+  fences_.push_back({&fence, writes_, releases ? unacknowledged_writes_ : 0});
+  finish_fences();
+}
+
+void SmCache::finish_fences() {
+  std::erase_if(fences_, [this](const Fence& fence) {
+    if (fence.writes_before != 0) return false;
+    if (fence.payload->access.scope == ptx::Scope::kSystem) {
+      fence.payload->operation = Operation::kFlushSystem;
+      out_.send(*fence.payload);
+    } else {
+      on_response(*fence.payload);
+    }
+    return true;
+  });
+}
+
+void SmCache::start_kernel(MemoryPayload& payload) {
+  const uint64_t set_bytes = uint64_t{shape_.line_bytes} * shape_.ways;
+  if (lines_.empty()) {
+    lines_.resize(shape_.bytes / shape_.line_bytes);
+    data_ = std::make_unique_for_overwrite<LineData[]>(lines_.size());
+    buckets_.resize(kBuckets);
+  }
+  sets_ = std::max<uint64_t>((shape_.bytes - payload.get_address()) / set_bytes, 1);
+  emptied_at_ = ++uses_;
+  answer(payload);
+}
+
+void SmCache::on_response(MemoryPayload& payload) {
+  if (payload.listener == this) return completed(payload);
+  if (payload.is_write()) {
+    --unacknowledged_writes_;
+    for (Fence& fence : fences_) {
+      if (payload.cache_note <= fence.position && fence.writes_before != 0 &&
+          --fence.writes_before == 0)
+        wake();
+    }
+  } else if (!payload.is_read() && payload.access.ordering != ptx::Ordering::kRelease) {
+    emptied_at_ = ++uses_;
+  }
+  answer(payload);
+}
+
+void SmCache::completed(MemoryPayload& fill) {
+  Miss& miss = *reinterpret_cast<Miss*>(fill.tag);
+  if (fill.is_response_ok() && miss.started_at > emptied_at_) {
+    Line& line = place(miss.number);
+    copy_bytes(data_of(line), fill.line, miss.bytes);
+    line.valid |= miss.bytes;
+  }
+  for (MemoryPayload* const load : miss.loads) {
+    if (fill.is_response_ok()) {
+      copy_bytes(load->line, fill.line, miss.bytes & sectors_of(load->bytes));
+    } else {
+      load->fail(fill.failure);
+    }
+    if (--load->unfinished_parts == 0) answer(*load);
+  }
+  miss.loads.clear();
+  Miss** link = &bucket_of(miss.number);
+  while (*link != &miss) link = &(*link)->next_in_bucket;
+  *link = miss.next_in_bucket;
+  spare_misses_.push_back(&miss);
+  fill.release();
+  if (!in_.empty()) wake();
+}
+
+void SmCache::answer(MemoryPayload& payload) {
+  payload.succeed();
+  const uint64_t cycles = std::max(shape_.latency, kCyclesOutside + 1) - kCyclesOutside;
+  answers_.push(clock_.edge(clock_.now() + cycles), &payload);
+}
+
+}  // namespace heddle

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "sc_models/links/memory_link.h"
+#include "sc_models/machine/machine.h"
+#include "tlm_adapters/payload_pool.h"
+#include "tlm_adapters/ports.h"
+
+namespace heddle {
+
+// An SM's L1 or constant cache at cycle level: sectored, one request a cycle, and written through.
+// A line gets its place when its data arrive. Strong accesses and atomics pass it by.
+class SmCache final : private MemoryListener {
+ public:
+  struct Shape {
+    uint64_t bytes;
+    unsigned line_bytes;
+    unsigned sector_bytes;
+    uint32_t ways;
+    uint32_t latency;  // From a load's issue to the use of a hit.
+    Counter requests, hits, misses, merges;
+  };
+
+  SmCache(Machine& machine, const Shape& shape, MemoryTarget& in, MemoryInitiator& out);
+
+ private:
+  struct Line {
+    ByteMask valid = 0;
+    uint64_t number = 0;
+    uint64_t last_use = 0;  // One from before `emptied_at_` holds nothing.
+  };
+
+  // An MSHR.
+  struct Miss {
+    uint64_t number = 0;
+    ByteMask bytes = 0;
+    // As Line::last_use. Once a store or fence has overtaken it, it serves only the loads it has.
+    uint64_t started_at = 0;
+    std::vector<MemoryPayload*> loads;
+    Miss* next_in_bucket = nullptr;
+  };
+
+  struct Fence {
+    MemoryPayload* payload;
+    uint64_t position;  // In the order of writes.
+    uint64_t writes_before;
+  };
+
+  void tick();
+  void wake();
+  bool try_load(MemoryPayload& load);
+  void pass_on(MemoryPayload& payload);
+  void start_fence(MemoryPayload& fence);
+  void finish_fences();
+  void start_kernel(MemoryPayload& payload);
+  void on_response(MemoryPayload& payload);
+  void completed(MemoryPayload& fill) override;
+  void answer(MemoryPayload& payload);
+
+  uint64_t number_of(const MemoryPayload& payload) const;
+  ByteMask sectors_of(ByteMask bytes) const;
+  Line* set_of(uint64_t number);
+  Line* find(uint64_t number);
+  Line& place(uint64_t number);
+  LineData& data_of(const Line& line) { return data_[&line - lines_.data()]; }
+  Miss*& bucket_of(uint64_t number) { return buckets_[number % buckets_.size()]; }
+
+  Machine& machine_;
+  const Shape shape_;
+  Clock clock_;
+  TargetPort<MemoryProtocol> in_;
+  InitiatorPort<MemoryProtocol> out_;
+  PayloadPool<MemoryPayload> pool_;
+  Alarm alarm_{[this] { tick(); }};
+  DelayLine<MemoryPayload*> answers_{[this](MemoryPayload* payload) { in_.respond(*payload); }};
+
+  uint32_t sets_ = 0;
+  std::vector<Line> lines_;
+  std::unique_ptr<LineData[]> data_;
+  uint64_t uses_ = 1;
+  uint64_t emptied_at_ = 1;
+
+  std::deque<Miss> misses_;
+  std::vector<Miss*> spare_misses_;
+  std::vector<Miss*> buckets_;
+  uint64_t writes_ = 0;
+  uint64_t unacknowledged_writes_ = 0;
+  std::vector<Fence> fences_;
+};
+
+}  // namespace heddle

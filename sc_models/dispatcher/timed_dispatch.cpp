@@ -1,0 +1,169 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sc_models/dispatcher/dispatcher.h"
+
+namespace heddle {
+namespace {
+
+// How often a running kernel's limits are checked and its text is collected.
+constexpr uint64_t kSupervisionCycles = 2048;
+constexpr size_t kMaxWaitLines = 24;
+constexpr uint64_t kLeastTicksPerCycle = 10;
+
+}  // namespace
+
+void Dispatcher::build_ports() {
+  for (InitiatorEndpoint<BlockProtocol>& sm : sms) {
+    ports_.emplace_back(sm).on_response = [this](BlockPayload& work) { block_ended(work); };
+  }
+}
+
+Mode Dispatcher::mode_for(const ptx::Grid& grid) const {
+  const std::string& name = grid.kernel().name;
+  const bool selected =
+      !timed_kernels_.empty() && timed_kernels_.selects(launch_count_, name, ptx::demangled(name));
+  return selected ? Mode::kCycleLevel : wanted_mode_;
+}
+
+// Kernels of different modes cannot run together, and the caches are empty in the loose one.
+void Dispatcher::enter_mode(Mode mode, LaunchPayload& launch) {
+  while (is_switching_ || (mode != machine_.gate.mode() && !running_.empty())) wait(kernel_left_);
+  if (mode == machine_.gate.mode()) return;
+  is_switching_ = true;
+  machine_.gate.close();
+  if (machine_.gate.is_timed()) flush(MemoryPayload::Operation::kFlushAll, launch);
+  machine_.gate.open(mode);
+  is_switching_ = false;
+  kernel_left_.notify();
+}
+
+void Dispatcher::flush(MemoryPayload::Operation operation, LaunchPayload& launch) {
+  MemoryPayload payload;
+  if (memory.send(payload, operation, 0) || launch.fault) return;
+  launch.fault = {HEDDLE_FAULT_BUS_ERROR, 0,
+                  "bus error: a write-back from L2 got an error response"};
+}
+
+Counters Dispatcher::read_counters() {
+  for (const auto& update : machine_.counter_updaters) update();
+  return machine_.counters;
+}
+
+// Runs in the sender's process, and returns when the kernel has ended or printed.
+void Dispatcher::supervise(Running& kernel) {
+  LaunchPayload& launch = *kernel.launch;
+  if (!kernel.has_started && !start(kernel)) return end(kernel);
+  for (;;) {
+    update_statistics(kernel);
+    const bool stops = launch.fault || launch.cancelled;
+    if (stops && !std::exchange(kernel.is_abandoned, true)) {
+      BlockPayload order = {.command = BlockPayload::Command::kAbandonGrid,
+                            .grid = launch.grid.get()};
+      sc_core::sc_time delay;
+      for (InitiatorEndpoint<BlockProtocol>& sm : sms) sm->b_transport(order, delay);
+    }
+    if (kernel.blocks_out == 0 &&
+        (stops || kernel.next_block == launch.grid->launch().block_count()))
+      break;
+    if (has_stalled(kernel)) return end(kernel);
+    for (GpuObserver* observer : observers_) observer->kernel_progressed(kernel.statistics);
+    if (has_output(*launch.grid)) return;
+    wait(clock_.until(clock_.now() + kSupervisionCycles), kernel.has_news);
+  }
+  // The CPU must see what the kernel wrote.
+  flush(MemoryPayload::Operation::kFlushSystem, launch);
+  end(kernel);
+}
+
+bool Dispatcher::start(Running& kernel) {
+  LaunchPayload& launch = *kernel.launch;
+  kernel.counters_before = read_counters();
+  const uint64_t fastest =
+      std::max({config_.sm.clock, config_.crossbar.clock, config_.l2.clock, config_.memory.clock});
+  if (Clock(fastest).ticks_per_cycle() < kLeastTicksPerCycle) {
+    launch.fault = {
+        HEDDLE_FAULT_BAD_COMMAND, 0,
+        fmt::format(
+            "cycle-level mode needs a time resolution of a tenth of the fastest clock's period "
+            "or finer; the simulation's is {}",
+            sc_core::sc_get_time_resolution().to_string())};
+    return false;
+  }
+  // The kernel must see what the CPU wrote.
+  flush(MemoryPayload::Operation::kFlushSystem, launch);
+  wait(clock_.until(kernel.cycle));
+  kernel.has_started = true;
+  kernel.moved_at = clock_.now();
+  place_timed_blocks();
+  return true;
+}
+
+void Dispatcher::end(Running& kernel) {
+  const Counters after = read_counters();
+  for (size_t i = 0; i < kCounterNames.size(); ++i) {
+    kernel.statistics.counters.emplace_back(kCounterNames[i],
+                                            after.values[i] - kernel.counters_before.values[i]);
+  }
+  update_statistics(kernel);
+  kernel.launch->ended = true;
+  for (GpuObserver* observer : observers_) observer->kernel_ended(kernel.statistics);
+}
+
+bool Dispatcher::has_stalled(Running& kernel) {
+  Counters& counters = machine_.counters;
+  const uint64_t movement = counters[Counter::kIssued] + counters[Counter::kCrossbarRequests] +
+                            counters[Counter::kDramRequests] + counters[Counter::kL2ReadMisses];
+  if (std::exchange(kernel.movement, movement) != movement) kernel.moved_at = clock_.now();
+  if (clock_.now() - kernel.moved_at < config_.simulation.stall_cycles) return false;
+
+  std::vector<std::string> lines;
+  for (const auto& report_waits : machine_.wait_reporters) report_waits(lines);
+  // The warps come first and memory last, and both ends matter.
+  if (lines.size() > kMaxWaitLines) {
+    const size_t dropped = lines.size() - kMaxWaitLines;
+    *lines.erase(lines.begin() + kMaxWaitLines / 2, lines.end() - kMaxWaitLines / 2 - 1) =
+        fmt::format("({} more)", dropped);
+  }
+  LaunchPayload& launch = *kernel.launch;
+  if (!launch.fault) {
+    launch.fault = {HEDDLE_FAULT_STALLED, 0,
+                    fmt::format("kernel {} has made no progress since cycle {}:\n  {}",
+                                ptx::demangled(kernel.statistics.name), kernel.moved_at,
+                                fmt::join(lines, "\n  "))};
+  }
+  // One more round abandons its blocks.
+  return kernel.is_abandoned;
+}
+
+void Dispatcher::place_timed_blocks() {
+  for (Running& kernel : running_) {
+    if (!kernel.has_started || kernel.launch->fault || kernel.launch->cancelled) continue;
+    while (const std::optional<BlockPayload> placed = place_block(kernel)) {
+      if (kernel.spare_payloads.empty())
+        kernel.spare_payloads.push_back(&kernel.payloads.emplace_back());
+      BlockPayload& work = *kernel.spare_payloads.back() = *placed;
+      kernel.spare_payloads.pop_back();
+      ports_[work.placement.sm].send(work);
+    }
+  }
+}
+
+void Dispatcher::block_ended(BlockPayload& work) {
+  const auto is_owner = [&work](const Running& kernel) { return &kernel.tally == work.tally; };
+  const auto running = std::find_if(running_.begin(), running_.end(), is_owner);
+  Running& kernel = running != running_.end()
+                        ? *running
+                        : *std::find_if(stalled_.begin(), stalled_.end(), is_owner);
+  release(kernel, work);
+  kernel.spare_payloads.push_back(&work);
+  kernel.next_sm = work.placement.sm;
+  placer_.set(clock_.edge(clock_.now() + 1));
+  if (running == running_.end()) return;
+  if (work.status == ptx::BlockStatus::kFinished) ++kernel.statistics.finished_blocks;
+  if (work.fault && !kernel.launch->fault) kernel.launch->fault = work.fault;
+  if (work.fault || kernel.blocks_out == 0) kernel.has_news.notify();
+}
+
+}  // namespace heddle

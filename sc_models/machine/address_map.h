@@ -1,0 +1,49 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+#include "heddle/gpu_config.h"
+
+namespace heddle {
+
+// Scatters consecutive numbers, so that no stride keeps meeting the same slice, set or bank.
+constexpr uint64_t scramble(uint64_t number) { return number * 0x9E37'79B9'7F4A'7C15 >> 40; }
+
+// Where a physical address lives. Each round of `l2.slices` stripes gives one to every slice, and
+// the rounds start at different slices.
+class AddressMap {
+ public:
+  struct Place {
+    uint32_t slice;
+    uint64_t in_slice;  // The address among that slice's own bytes.
+  };
+
+  explicit AddressMap(const GpuConfig& config)
+      : stripe_bits_(std::countr_zero(config.memory.interleave)),
+        slices_(config.l2.slices),
+        channels_(config.memory.channels) {}
+
+  Place place_of(uint64_t address) const {
+    const uint64_t stripe = address >> stripe_bits_;
+    const uint64_t round = stripe / slices_;
+    const auto slice = static_cast<uint32_t>(stripe - round * slices_ + scramble(round)) % slices_;
+    return {slice, (round << stripe_bits_) + (address - (stripe << stripe_bits_))};
+  }
+
+  uint32_t channel_of(const Place& place) const { return place.slice % channels_; }
+
+  // The address among the channel's own bytes.
+  uint64_t in_channel(const Place& place) const {
+    const uint64_t round = place.in_slice >> stripe_bits_;
+    const uint64_t stripe = round * (slices_ / channels_) + place.slice / channels_;
+    return (stripe << stripe_bits_) + (place.in_slice - (round << stripe_bits_));
+  }
+
+ private:
+  unsigned stripe_bits_;
+  uint32_t slices_;
+  uint32_t channels_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <systemc>
+#include <vector>
+
+#include "heddle/gpu_config.h"
+#include "sc_models/machine/address_map.h"
+#include "sc_models/machine/counters.h"
+
+namespace heddle {
+
+// Holds new traffic back while the mode changes, and lets old traffic finish first.
+class ModeGate {
+ public:
+  explicit ModeGate(Mode mode) : mode_(mode) {}
+
+  Mode mode() const { return mode_; }
+  bool is_timed() const { return mode_ == Mode::kCycleLevel; }
+
+  void enter() {
+    while (closed_) sc_core::wait(changed_);
+    ++inside_;
+  }
+  void leave() {
+    if (--inside_ == 0 && closed_) changed_.notify();
+  }
+
+  void close() {
+    closed_ = true;
+    while (inside_ != 0) sc_core::wait(changed_);
+  }
+  void open(Mode mode) {
+    mode_ = mode;
+    closed_ = false;
+    changed_.notify();
+  }
+
+ private:
+  Mode mode_;
+  bool closed_ = false;
+  unsigned inside_ = 0;
+  sc_core::sc_event changed_;
+};
+
+// What one GPU's blocks share that is not hardware: its description, its mode and its probes.
+struct Machine {
+  explicit Machine(const GpuConfig& description)
+      : config(description), addresses(description), gate(description.simulation.mode) {}
+
+  const GpuConfig config;
+  const AddressMap addresses;
+  ModeGate gate;
+  Counters counters;
+  // For counters that a sleeping block has yet to bring up to date.
+  std::vector<std::function<void()>> counter_updaters;
+  // Each adds a line for whatever its block is waiting for.
+  std::vector<std::function<void(std::vector<std::string>&)>> wait_reporters;
+};
+
+}  // namespace heddle

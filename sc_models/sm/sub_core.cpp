@@ -1,0 +1,101 @@
+#include "sc_models/sm/sub_core.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace heddle {
+namespace {
+
+constexpr uint32_t kPicksPerFavour = 256;
+constexpr auto kShared = static_cast<size_t>(ptx::Unit::kShared);
+constexpr auto kGlobal = static_cast<size_t>(ptx::Unit::kGlobal);
+
+}  // namespace
+
+void SubCore::remove(unsigned warp) {
+  const WarpSet others = ~only(warp);
+  ready_ &= others;
+  for (WarpSet& warps : by_unit_) warps &= others;
+  for (WarpSet& warps : waiting_) warps &= others;
+}
+
+void SubCore::make_wait(unsigned warp, Wait reason, uint64_t until, ptx::Unit unit) {
+  make_wait(warp, reason);
+  wakes_[warp] = until;
+  units_[warp] = unit;
+  next_wake_ = std::min(next_wake_, until);
+}
+
+void SubCore::wake_due(uint64_t now) {
+  next_wake_ = kNever;
+  WarpSet due = 0;
+  for_each_warp(waiting_[0] | waiting_[1] | waiting_[2], [&](unsigned warp) {
+    if (wakes_[warp] > now) {
+      next_wake_ = std::min(next_wake_, wakes_[warp]);
+    } else {
+      due |= only(warp);
+      make_ready(warp, units_[warp]);
+    }
+  });
+  for (WarpSet& warps : waiting_) warps &= ~due;
+}
+
+uint64_t SubCore::free_at(size_t unit, uint64_t memory_free_at) const {
+  return unit == kShared || unit == kGlobal ? memory_free_at : unit_free_at_[unit];
+}
+
+unsigned SubCore::issue(uint64_t now, uint64_t memory_free_at) {
+  if (ready_ == 0 && now < next_wake_) return kNoWarp;
+  account(now);
+  if (now >= next_wake_) wake_due(now);
+  WarpSet eligible = 0;
+  for (size_t unit = 0; unit < by_unit_.size(); ++unit) {
+    if (free_at(unit, memory_free_at) <= now) eligible |= by_unit_[unit];
+  }
+  if (eligible == 0 || now < held_until_ || has_issued_) return kNoWarp;
+
+  if (++picks_ % kPicksPerFavour == 0 && (ready_ & only(favourite_)) == 0) {
+    favourite_ = last_favourite_ = next_after(ready_, last_favourite_);
+  }
+  const WarpSet near = ready_ | waiting_[static_cast<size_t>(Wait::kDependency)] |
+                       waiting_[static_cast<size_t>(Wait::kFetch)];
+  const unsigned warp = (eligible & only(favourite_)) != 0
+                            ? std::exchange(favourite_, kNoWarp)
+                            : scheduler_->pick({eligible, near, previous_, births_});
+  if (warp == kNoWarp) return warp;
+  previous_ = warp;
+  has_issued_ = true;
+  remove(warp);
+  return warp;
+}
+
+uint64_t SubCore::next_cycle(uint64_t memory_free_at) const {
+  if (ready_ == 0) return next_wake_;
+  uint64_t next = kNever;
+  for (size_t unit = 0; unit < by_unit_.size(); ++unit) {
+    if (by_unit_[unit] != 0) next = std::min(next, free_at(unit, memory_free_at));
+  }
+  return std::min(next_wake_, std::max(next, held_until_));
+}
+
+// An empty slot is blamed on the warp that was nearest to issuing.
+void SubCore::account_slots(uint64_t now) {
+  uint64_t slots = now - std::exchange(accounted_, now);
+  if (std::exchange(has_issued_, false)) {
+    ++counters_[Counter::kIssued];
+    if (--slots == 0) return;
+  }
+  const auto any = [this](Wait reason) { return waiting_[static_cast<size_t>(reason)] != 0; };
+  const bool all_need_memory = ready_ == (by_unit_[kShared] | by_unit_[kGlobal]);
+  const Counter blame = ready_ != 0
+                            ? (all_need_memory ? Counter::kStallMemoryQueue : Counter::kStallUnit)
+                        : any(Wait::kDependency) ? Counter::kStallDependency
+                        : any(Wait::kFetch)      ? Counter::kStallFetch
+                        : any(Wait::kMemory)     ? Counter::kStallMemory
+                        : any(Wait::kSleep)      ? Counter::kStallSleep
+                        : any(Wait::kBarrier)    ? Counter::kStallBarrier
+                                                 : Counter::kIdle;
+  counters_[blame] += slots;
+}
+
+}  // namespace heddle

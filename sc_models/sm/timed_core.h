@@ -1,0 +1,119 @@
+#pragma once
+
+#include <deque>
+#include <list>
+
+#include "sc_models/sm/load_store_unit.h"
+#include "sc_models/sm/sub_core.h"
+
+namespace heddle {
+
+// An SM at cycle level. An instruction executes when it issues, and a scoreboard says when its
+// result may be used; a load's value arrives with its responses. The core's process runs only in
+// cycles in which a warp may issue.
+class TimedCore {
+ public:
+  TimedCore(Machine& machine, TargetEndpoint<BlockProtocol>& blocks, LoadStoreUnit& data,
+            LoadStoreUnit& constants);
+
+  void abandon(const ptx::Grid& grid);
+
+ private:
+  struct Warp;
+
+  struct Resident {
+    BlockPayload* work = nullptr;
+    std::vector<Warp*> warps;
+    uint32_t live_warps = 0;
+    uint32_t unfinished_accesses = 0;
+    bool is_dead = false;  // It has faulted or been abandoned, and only waits for its accesses.
+  };
+
+  struct Warp {
+    SubCore* sub_core = nullptr;
+    unsigned slot = 0;  // In the sub-core.
+    Resident* resident = nullptr;
+    ptx::Block* block = nullptr;
+    unsigned index = 0;  // In the block.
+    const ptx::StepInfo* next = nullptr;
+    uint32_t expected_position = 0;
+    uint64_t earliest = 0;       // kNever during a fence or a system call.
+    Wait reason = Wait::kFetch;  // For that.
+    uint64_t issued_at = kNever;
+    uint32_t unfinished_loads = 0;
+    std::vector<uint64_t> register_ready;  // kNever until a load has returned.
+  };
+
+  struct Access final : ptx::WarpAccess, MemoryListener {
+    void completed(MemoryPayload& payload) override { core->complete(*this, payload); }
+
+    TimedCore* core = nullptr;
+    Resident* resident = nullptr;
+    Warp* warp = nullptr;
+    const ptx::StepInfo* step = nullptr;
+    size_t unanswered = 0;
+  };
+
+  struct Discard final : MemoryListener {
+    void completed(MemoryPayload& payload) override { payload.release(); }
+  };
+
+  // timed_blocks.cpp: blocks come and go.
+  void build();
+  void admit(BlockPayload& work);
+  void start_kernel(const BlockPayload& work);
+  void kill(Resident& resident, std::optional<Fault> fault);
+  void leave_if_done(Resident& resident);
+  void report_waits(std::vector<std::string>& lines);
+
+  // timed_issue.cpp
+  void tick();
+  void sleep();
+  void advance(Warp& warp);
+  void fetch(Warp& warp);
+  void issue(Warp& warp);
+  ptx::StepOutcome step(Warp& warp, Access* access);
+  void set_results(Warp& warp, const ptx::StepInfo& step, uint64_t ready);
+  uint32_t register_conflicts(const ptx::StepInfo& step) const;
+  uint64_t memory_free_at() const;
+
+  // timed_memory.cpp
+  Access& take_access(Warp& warp);
+  void keep(Access& access, size_t answers);
+  void issue_access(Warp& warp);
+  void issue_fence(Warp& warp);
+  void issue_system_call(Warp& warp);
+  void serve_system_calls();
+  uint64_t occupy_memory_unit(uint64_t cycles);
+  void complete(Access& access, MemoryPayload& payload);
+  void finish(Access& access);
+
+  Machine& machine_;
+  const GpuConfig& config_;
+  LoadStoreUnit& data_;
+  LoadStoreUnit& constants_;
+  Clock clock_;
+  TargetPort<BlockProtocol> port_;
+  Alarm alarm_{[this] { tick(); }};
+  DelayLine<BlockPayload*> departures_{[this](BlockPayload* work) { port_.respond(*work); }};
+  uint64_t now_ = 0;
+
+  std::vector<SubCore> sub_cores_;
+  std::vector<Warp> warps_;  // Warp w belongs to sub-core w modulo their number.
+  std::list<Resident> residents_;
+  std::array<ptx::UnitCost, ptx::kUnitCount> costs_{};
+  uint64_t births_ = 0;
+  uint64_t launch_id_ = 0;
+  Discard discard_;
+  std::vector<uint64_t> instruction_lines_;
+
+  uint64_t memory_unit_free_at_ = 0;
+  size_t first_sub_core_ = 0;  // They take turns at the load/store unit.
+  std::deque<Access> accesses_;
+  std::vector<Access*> spare_accesses_;
+  std::vector<MemoryPayload*> payloads_;
+  Fifo<Access*> system_calls_;
+  std::unique_ptr<sc_core::sc_event> system_call_wanted_;
+};
+
+}  // namespace heddle

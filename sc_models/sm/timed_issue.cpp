@@ -1,0 +1,175 @@
+#include <algorithm>
+
+#include "sc_models/sm/timed_core.h"
+
+namespace heddle {
+namespace {
+
+using ptx::StepKind;
+
+// From the last warp's arrival to the next instruction.
+constexpr uint64_t kBarrierCycles = 18;
+constexpr uint32_t kInstructionsPerLine = 8;
+constexpr uint32_t kOperandsPerBank = 2;
+
+}  // namespace
+
+void TimedCore::tick() {
+  now_ = clock_.now();
+  const ptx::FloatEnvironment environment;
+  while (!port_.empty()) {
+    BlockPayload& work = port_.pop();
+    work.command == BlockPayload::Command::kAbandon ? departures_.push(0, &work) : admit(work);
+  }
+  size_t number = first_sub_core_;
+  for (size_t i = 0; i < sub_cores_.size(); ++i) {
+    const unsigned slot = sub_cores_[number].issue(now_, memory_free_at());
+    const size_t index = slot * sub_cores_.size() + number;
+    if (++number == sub_cores_.size()) number = 0;
+    if (slot == kNoWarp) continue;
+
+    Warp& warp = warps_[index];
+    Resident& resident = *warp.resident;
+    if (warp.next->unit == ptx::Unit::kShared || warp.next->unit == ptx::Unit::kGlobal)
+      first_sub_core_ = number;
+    try {
+      issue(warp);
+      if (resident.live_warps == 0) leave_if_done(resident);
+    } catch (const ptx::KernelFault& fault) {
+      kill(resident, fault_of(fault));
+    }
+  }
+  sleep();
+}
+
+void TimedCore::sleep() {
+  const uint64_t memory = memory_free_at();
+  uint64_t next = kNever;
+  for (const SubCore& sub_core : sub_cores_) next = std::min(next, sub_core.next_cycle(memory));
+  if (next != kNever) alarm_.set(clock_.edge(std::max(next, now_ + 1)));
+}
+
+uint64_t TimedCore::memory_free_at() const {
+  const uint32_t depth = config_.sm.memory_queue;
+  if (data_.client.port.backlog() + constants_.client.port.backlog() >= depth) return kNever;
+  return std::max<uint64_t>(memory_unit_free_at_ + 1, depth) - depth;
+}
+
+// Tells the warp's sub-core what its next instruction waits for. Steps that are only parts of an
+// instruction run here, and pass their operands' times on.
+void TimedCore::advance(Warp& warp) {
+  SubCore& sub_core = *warp.sub_core;
+  sub_core.account(now_);
+  for (;;) {
+    const ptx::StepInfo* const next = warp.next = warp.block->next_step(warp.index);
+    if (next == nullptr) return sub_core.make_wait(warp.slot, Wait::kBarrier);
+    uint64_t operands = 0;
+    for (size_t i = 0; i < next->register_count; ++i) {
+      const uint64_t ready = warp.register_ready[next->registers[i]];
+      if (i >= next->result_count || ready == kNever) operands = std::max(operands, ready);
+    }
+    const bool drains = next->kind != StepKind::kCompute && next->kind != StepKind::kAccess;
+    if (operands == kNever || warp.earliest == kNever || (drains && warp.unfinished_loads != 0)) {
+      return sub_core.make_wait(warp.slot, Wait::kMemory);
+    }
+    if (next->position != warp.expected_position) fetch(warp);
+    if (!next->principal && next->kind == StepKind::kCompute) {
+      step(warp, nullptr);
+      set_results(warp, *next, operands);
+      continue;
+    }
+    if (operands <= now_ + 1 && warp.earliest <= now_ + 1 && warp.issued_at == now_) {
+      return sub_core.make_ready(warp.slot, next->unit);
+    }
+    const uint64_t until = std::max({operands, warp.earliest, now_ + 1});
+    return sub_core.make_wait(
+        warp.slot, operands >= warp.earliest ? Wait::kDependency : warp.reason, until, next->unit);
+  }
+}
+
+// Straight-line code is fetched ahead, so only a jump can miss.
+void TimedCore::fetch(Warp& warp) {
+  warp.expected_position = warp.next->position;
+  const uint64_t line = warp.next->position / kInstructionsPerLine;
+  uint64_t cycles = config_.sm.branch_latency;
+  if (std::exchange(instruction_lines_[line % instruction_lines_.size()], line) != line) {
+    ++machine_.counters[Counter::kInstructionMisses];
+    cycles += config_.sm.instruction_miss_latency;
+  }
+  if (warp.earliest >= now_ + cycles) return;
+  warp.earliest = now_ + cycles;
+  warp.reason = Wait::kFetch;
+}
+
+void TimedCore::issue(Warp& warp) {
+  const ptx::StepInfo& info = *warp.next;
+  warp.issued_at = now_;
+  warp.earliest = now_ + 1;
+  if (info.kind == StepKind::kSystemCall) return issue_system_call(warp);
+  if (info.kind == StepKind::kAccess || info.kind == StepKind::kFence) {
+    info.kind == StepKind::kAccess ? issue_access(warp) : issue_fence(warp);
+    return advance(warp);
+  }
+
+  const ptx::UnitCost& cost = costs_[static_cast<size_t>(info.unit)];
+  const uint32_t conflicts = register_conflicts(info);
+  machine_.counters[Counter::kRegisterConflicts] += conflicts;
+  warp.sub_core->hold(now_ + 1 + conflicts);
+  uint64_t start = now_;
+  if (info.unit == ptx::Unit::kShared || info.unit == ptx::Unit::kGlobal) {
+    start = occupy_memory_unit(1);
+  } else {
+    warp.sub_core->occupy(info.unit, now_ + cost.issue);
+  }
+  set_results(warp, info, start + std::max(cost.latency, cost.issue));
+
+  const ptx::StepOutcome outcome = step(warp, nullptr);
+  if (outcome.sleep_cycles != 0) {
+    warp.earliest += outcome.sleep_cycles;
+    warp.reason = Wait::kSleep;
+  }
+  ptx::for_each_lane(outcome.woken_warps, [&](unsigned index) {
+    Warp& woken = *warp.resident->warps[index];
+    woken.sub_core->account(now_);
+    woken.sub_core->remove(woken.slot);
+    woken.earliest = now_ + kBarrierCycles;
+    woken.reason = Wait::kDependency;
+    advance(woken);
+  });
+  if (outcome.warp_finished) {
+    --warp.resident->live_warps;
+  } else {
+    advance(warp);
+  }
+}
+
+ptx::StepOutcome TimedCore::step(Warp& warp, Access* access) {
+  ++warp.expected_position;
+  return warp.block->step(warp.index, now_, *warp.resident->work->tally, access);
+}
+
+void TimedCore::set_results(Warp& warp, const ptx::StepInfo& step, uint64_t ready) {
+  for (size_t i = 0; i < step.result_count; ++i) warp.register_ready[step.registers[i]] = ready;
+}
+
+// The cycles that the busiest bank needs beyond the first.
+uint32_t TimedCore::register_conflicts(const ptx::StepInfo& step) const {
+  if (step.register_count - step.result_count <= static_cast<int>(kOperandsPerBank)) return 0;
+  const auto* const first = step.registers.begin() + step.result_count;
+  const auto* const end = step.registers.begin() + step.register_count;
+  const auto is_read = [&](const uint32_t* row) {
+    return (step.predicates >> (row - step.registers.begin()) & 1) == 0 &&
+           std::find(first, row, *row) == row;
+  };
+  const uint32_t banks = config_.sm.register_banks;
+  uint32_t most = 1;
+  for (const uint32_t* a = first; a != end; ++a) {
+    uint32_t reads = 0;
+    for (const uint32_t* b = a; b != end; ++b)
+      reads += is_read(b) && *a % banks == *b % banks ? 1 : 0;
+    most = std::max(most, reads);
+  }
+  return (most - 1) / kOperandsPerBank;
+}
+
+}  // namespace heddle

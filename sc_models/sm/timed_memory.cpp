@@ -1,0 +1,160 @@
+#include <algorithm>
+
+#include "sc_models/sm/coalescer.h"
+#include "sc_models/sm/timed_core.h"
+
+namespace heddle {
+namespace {
+
+constexpr size_t kSystemCallStackBytes = 256 << 10;
+
+}  // namespace
+
+// It stays spare until it is sent.
+TimedCore::Access& TimedCore::take_access(Warp& warp) {
+  if (spare_accesses_.empty()) spare_accesses_.push_back(&accesses_.emplace_back());
+  Access& access = *spare_accesses_.back();
+  access.core = this;
+  access.resident = warp.resident;
+  access.warp = &warp;
+  access.step = warp.next;
+  return access;
+}
+
+void TimedCore::keep(Access& access, size_t answers) {
+  spare_accesses_.pop_back();
+  access.unanswered = answers;
+  ++access.resident->unfinished_accesses;
+}
+
+// Returns when the unit starts on it.
+uint64_t TimedCore::occupy_memory_unit(uint64_t cycles) {
+  const uint64_t start = std::max(now_, memory_unit_free_at_);
+  memory_unit_free_at_ = start + cycles;
+  return start;
+}
+
+void TimedCore::issue_access(Warp& warp) {
+  Access& access = take_access(warp);
+  const ptx::StepInfo& info = *access.step;
+  step(warp, &access);
+  if (access.shared != 0) {
+    const BankUse use = use_of_banks(access, info.access);
+    ++machine_.counters[Counter::kSharedAccesses];
+    machine_.counters[Counter::kSharedConflicts] += use.conflicts;
+    set_results(warp, info,
+                occupy_memory_unit(use.cycles) + use.cycles - 1 + config_.sm.shared_memory_latency);
+  }
+  if (access.request.lanes == 0) return;
+
+  const bool is_constant =
+      info.access.space == ptx::Space::kConst || info.access.space == ptx::Space::kParam;
+  MemoryClient& client = (is_constant ? constants_ : data_).client;
+  payloads_.clear();
+  coalesce(access, is_constant ? config_.constant.line : kLineBytes, client, access, payloads_);
+  keep(access, payloads_.size());
+  occupy_memory_unit(payloads_.size());
+  if (info.returns_data) {
+    ++warp.unfinished_loads;
+    set_results(warp, info, kNever);
+  }
+  for (MemoryPayload* const payload : payloads_) client.port.send(*payload);
+}
+
+// Within an SM accesses stay in order, so a block's own fence has nothing to wait for.
+void TimedCore::issue_fence(Warp& warp) {
+  Access& access = take_access(warp);
+  const ptx::Access& fence = access.step->access;
+  step(warp, &access);
+  if (!access.fences || fence.scope == ptx::Scope::kBlock) return;
+  keep(access, 1);
+  warp.earliest = kNever;
+  MemoryPayload& payload = data_.client.make_payload(access);
+  payload.prepare_line(MemoryPayload::Operation::kFence, tlm::TLM_IGNORE_COMMAND, 0, 0);
+  payload.access = fence;
+  data_.client.port.send(payload);
+}
+
+void TimedCore::complete(Access& access, MemoryPayload& payload) {
+  now_ = clock_.now();
+  Resident& resident = *access.resident;
+  try {
+    if (resident.is_dead) {
+      // Its grid may be gone.
+    } else if (!payload.is_response_ok()) {
+      const bool is_fence = access.step->kind == ptx::StepKind::kFence;
+      access.warp->block->fail_access(
+          access.warp->index, access,
+          is_fence ? ptx::LaneFault{ptx::FaultKind::kBusError, 0, 0,
+                                    "a write-back from L2 got an error response"}
+                   : lane_fault(payload, access.request, std::countr_zero(lanes_of(payload))));
+    } else if (access.step->returns_data) {
+      scatter(payload, access);
+    }
+  } catch (const ptx::KernelFault& fault) {
+    kill(resident, fault_of(fault));
+  }
+  payload.release();
+  if (--access.unanswered == 0) finish(access);
+}
+
+void TimedCore::finish(Access& access) {
+  Resident& resident = *access.resident;
+  Warp& warp = *access.warp;
+  spare_accesses_.push_back(&access);
+  if (!resident.is_dead &&
+      (access.step->kind != ptx::StepKind::kAccess || access.step->returns_data)) {
+    if (access.step->kind == ptx::StepKind::kAccess) {
+      warp.block->finish_access(warp.index, access);
+      --warp.unfinished_loads;
+    } else {
+      warp.earliest = now_ + 1;
+    }
+    set_results(warp, *access.step, now_ + 1);
+    if (warp.sub_core->waits_for(warp.slot, Wait::kMemory)) {
+      const ptx::FloatEnvironment environment;
+      warp.sub_core->account(now_);
+      warp.sub_core->remove(warp.slot);
+      advance(warp);
+      sleep();
+    }
+  }
+  --resident.unfinished_accesses;
+  leave_if_done(resident);
+}
+
+// printf reads memory as it goes, so it needs a thread that can wait.
+void TimedCore::issue_system_call(Warp& warp) {
+  Access& access = take_access(warp);
+  keep(access, 0);
+  warp.earliest = kNever;
+  warp.sub_core->make_wait(warp.slot, Wait::kMemory);
+  system_calls_.push(&access);
+  if (!system_call_wanted_) {
+    system_call_wanted_ = std::make_unique<sc_core::sc_event>();
+    sc_core::sc_spawn_options options;
+    options.set_stack_size(kSystemCallStackBytes);
+    sc_core::sc_spawn([this] { serve_system_calls(); }, nullptr, &options);
+  }
+  system_call_wanted_->notify();
+}
+
+void TimedCore::serve_system_calls() {
+  for (;;) {
+    while (system_calls_.empty()) sc_core::wait(*system_call_wanted_);
+    Access& access = *system_calls_.pop();
+    std::optional<Fault> failure;
+    try {
+      ptx::FloatEnvironment environment;
+      data_.environment = constants_.environment = &environment;
+      if (!access.resident->is_dead) step(*access.warp, nullptr);
+    } catch (const ptx::KernelFault& fault) {
+      failure = fault_of(fault);
+    }
+    now_ = clock_.now();
+    if (failure) kill(*access.resident, failure);
+    finish(access);
+  }
+}
+
+}  // namespace heddle

@@ -1,0 +1,179 @@
+// The two ends of a non-blocking link. They keep the base protocol's phases and exclusion rules, so
+// that a block deals only in queues. Neither calls one path from inside a call on the other.
+#pragma once
+
+#include <functional>
+#include <utility>
+
+#include "tlm_adapters/delay_line.h"
+#include "tlm_adapters/endpoints.h"
+
+namespace heddle {
+
+template <class Protocol = tlm::tlm_base_protocol_types>
+class InitiatorPort {
+ public:
+  using Payload = typename Protocol::tlm_payload_type;
+
+  // It may be called from the backward path, so it must not call send().
+  std::function<void(Payload&)> on_response;
+  // Called from a process of the port's own, when requests that had to wait have left.
+  std::function<void()> on_room;
+
+  explicit InitiatorPort(InitiatorEndpoint<Protocol>& socket) : socket_(socket) {
+    socket.on_backward = [this](Payload& payload, tlm::tlm_phase& phase, sc_core::sc_time& delay) {
+      if (phase == tlm::END_REQ || phase == tlm::BEGIN_RESP) end_request(payload, delay);
+      if (phase != tlm::BEGIN_RESP) return tlm::TLM_ACCEPTED;
+      if (delay.value() == 0 && late_responses_.size() == 0) {
+        on_response(payload);
+      } else {
+        late_responses_.push(ticks_now() + delay.value(), &payload);
+      }
+      return tlm::TLM_COMPLETED;
+    };
+  }
+
+  // How many requests the target has not accepted yet. A block that respects back-pressure sends
+  // only while this is small.
+  size_t backlog() const { return waiting_.size() + (offered_ != nullptr || held_ ? 1 : 0); }
+
+  void send(Payload& payload) {
+    if (backlog() == 0) return offer(payload);
+    waiting_.push(&payload);
+  }
+
+ private:
+  void offer(Payload& payload) {
+    tlm::tlm_phase phase = tlm::BEGIN_REQ;
+    sc_core::sc_time delay;
+    offered_ = &payload;
+    const tlm::tlm_sync_enum status = socket_->nb_transport_fw(payload, phase, delay);
+    if (status == tlm::TLM_ACCEPTED) return;
+    if (delay.value() == 0) {
+      offered_ = nullptr;
+    } else {
+      end_request(payload, delay);
+    }
+    if (status == tlm::TLM_UPDATED && phase != tlm::BEGIN_RESP) return;
+    const Ticks time = ticks_now() + delay.value();
+    if (status == tlm::TLM_UPDATED) {
+      phase = tlm::END_RESP;
+      socket_->nb_transport_fw(payload, phase, delay);
+    }
+    late_responses_.push(time, &payload);
+  }
+
+  void end_request(const Payload& payload, const sc_core::sc_time& delay) {
+    if (&payload != offered_) return;
+    offered_ = nullptr;
+    held_ = true;
+    resume_.set(ticks_now() + delay.value());
+  }
+
+  void resume() {
+    held_ = false;
+    while (offered_ == nullptr && !held_ && !waiting_.empty()) offer(*waiting_.pop());
+    if (on_room) on_room();
+  }
+
+  InitiatorEndpoint<Protocol>& socket_;
+  Fifo<Payload*> waiting_;
+  Payload* offered_ = nullptr;  // Until END_REQ.
+  bool held_ = false;           // From then until that phase takes effect.
+  Alarm resume_{[this] { resume(); }};
+  DelayLine<Payload*> late_responses_{[this](Payload* payload) { on_response(*payload); }};
+};
+
+template <class Protocol = tlm::tlm_base_protocol_types>
+class TargetPort {
+ public:
+  using Payload = typename Protocol::tlm_payload_type;
+
+  // Called when a request joins the queue, usually from the forward path. It may take that request,
+  // but must not call respond().
+  std::function<void()> on_request;
+
+  // The target withholds END_REQ from a request that finds `depth` others in the queue.
+  TargetPort(TargetEndpoint<Protocol>& socket, size_t depth) : socket_(socket), depth_(depth) {
+    socket.on_forward = [this](Payload& payload, tlm::tlm_phase& phase, sc_core::sc_time& delay) {
+      if (phase == tlm::END_RESP) {
+        resume_.set(ticks_now() + delay.value());
+        return tlm::TLM_COMPLETED;
+      }
+      if (phase != tlm::BEGIN_REQ) return tlm::TLM_ACCEPTED;
+      if (delay.value() != 0) {
+        early_requests_.push(ticks_now() + delay.value(), &payload);
+        return tlm::TLM_ACCEPTED;
+      }
+      if (!admit(payload)) return tlm::TLM_ACCEPTED;
+      phase = tlm::END_REQ;
+      return tlm::TLM_UPDATED;
+    };
+  }
+
+  bool empty() const { return requests_.empty(); }
+  size_t size() const { return requests_.size(); }
+  Payload& front() { return *requests_.front(); }
+  Payload& operator[](size_t index) { return *requests_[index]; }
+
+  Payload& pop() {
+    Payload& payload = *requests_.pop();
+    if (refused_ != nullptr) {
+      requests_.push(refused_);
+      end_request(*std::exchange(refused_, nullptr));
+    }
+    return payload;
+  }
+
+  void respond(Payload& payload) {
+    if (!responding_) return begin_response(payload);
+    responses_.push(&payload);
+  }
+
+ private:
+  bool admit(Payload& payload) {
+    if (requests_.size() >= depth_) {
+      refused_ = &payload;
+      return false;
+    }
+    requests_.push(&payload);
+    on_request();
+    return true;
+  }
+
+  void end_request(Payload& payload) {
+    tlm::tlm_phase phase = tlm::END_REQ;
+    sc_core::sc_time delay;
+    socket_->nb_transport_bw(payload, phase, delay);
+  }
+
+  void begin_response(Payload& payload) {
+    tlm::tlm_phase phase = tlm::BEGIN_RESP;
+    sc_core::sc_time delay;
+    responding_ = true;
+    if (socket_->nb_transport_bw(payload, phase, delay) == tlm::TLM_ACCEPTED) return;
+    if (delay.value() == 0) {
+      responding_ = false;
+    } else {
+      resume_.set(ticks_now() + delay.value());
+    }
+  }
+
+  void resume() {
+    responding_ = false;
+    while (!responding_ && !responses_.empty()) begin_response(*responses_.pop());
+  }
+
+  TargetEndpoint<Protocol>& socket_;
+  size_t depth_;
+  Fifo<Payload*> requests_;
+  Payload* refused_ = nullptr;
+  Fifo<Payload*> responses_;
+  bool responding_ = false;
+  Alarm resume_{[this] { resume(); }};
+  DelayLine<Payload*> early_requests_{[this](Payload* payload) {
+    if (admit(*payload)) end_request(*payload);
+  }};
+};
+
+}  // namespace heddle

@@ -143,17 +143,56 @@ std::pair<std::vector<ast::Operand>, Type> scalars_for(const Decoder& d,
           formal.type == Type::kB128 ? Type::kB64 : formal.type};
 }
 
-// The word that holds a parameter's element.
-uint32_t word_at(const Decoder& d, const ast::Operand& address, int64_t offset, Type type) {
-  const Binding binding = d.binding(address);
-  const uint32_t bytes = bytes_of(type);
-  if (offset < 0 ||
-      static_cast<uint64_t>(offset) + bytes > align_up(binding.declaration->bytes, 4)) {
-    d.fail(address, fmt::format("this access lies outside the {} bytes of '{}'",
-                                binding.declaration->bytes, address.name));
+// Where an element starts in its parameter.
+uint32_t checked_offset(const Decoder& d, const ast::Operand& address, int64_t offset, Type type) {
+  const uint64_t bytes = d.binding(address).declaration->bytes;
+  if (offset < 0 || static_cast<uint64_t>(offset) + bytes_of(type) > align_up(bytes, 4)) {
+    d.fail(address,
+           fmt::format("this access lies outside the {} bytes of '{}'", bytes, address.name));
   }
-  if (offset % std::min(bytes, 4U) != 0) d.fail(address, "this access is misaligned");
-  return binding.index + offset / 4;
+  return offset;
+}
+
+// The word of a parameter that holds the byte at `offset`.
+Value word_at(Decoder& d, const Binding& parameter, uint32_t offset) {
+  if (parameter.kind == Binding::kCallParameter) return register_at(parameter.index + offset / 4);
+  const Value word = d.temporary(Storage::kWord);
+  access_local_word(d, AccessKind::kLoad, parameter.index + offset / 4 * 4, word);
+  return word;
+}
+
+// Gives up to four bytes, in the low end of a word. Those of a packed structure may lie in two.
+Value read_field(Decoder& d, const Binding& parameter, uint32_t offset, uint32_t bytes) {
+  const uint32_t skipped = offset % 4;
+  const Value word = word_at(d, parameter, offset);
+  if (skipped == 0) return word;
+  const Value low =
+      d.step(extract_handler(d.target()), Storage::kWord, {word, d.word(8 * skipped)});
+  if (skipped + bytes <= 4) return low;
+  const uint32_t shift = 8 * (4 - skipped);
+  return d.step(insert_handler(d.target()), Storage::kWord,
+                {low, word_at(d, parameter, offset + 4), d.word(shift), d.word(~0U << shift)});
+}
+
+void write_field(Decoder& d, const Binding& parameter, uint32_t offset, uint32_t bytes,
+                 Value field) {
+  const uint32_t skipped = offset % 4;
+  if (const uint32_t room = 4 - skipped; bytes > room) {
+    const Value rest =
+        d.step(extract_handler(d.target()), Storage::kWord, {field, d.word(8 * room)});
+    write_field(d, parameter, offset + room, bytes - room, rest);
+    bytes = room;
+  }
+  const Value word = word_at(d, parameter, offset);
+  if (bytes == 4) {
+    d.emit_move(word, field);
+  } else {
+    const uint32_t mask = ((1U << 8 * bytes) - 1) << 8 * skipped;
+    d.emit(insert_handler(d.target()), {word}, {word, field, d.word(8 * skipped), d.word(mask)});
+  }
+  if (parameter.kind == Binding::kLocal) {
+    access_local_word(d, AccessKind::kStore, parameter.index + offset - skipped, word);
+  }
 }
 
 }  // namespace
@@ -228,29 +267,27 @@ void finish_result(Decoder& d, const ast::Operand& result, const ast::Variable& 
 
 void read_parameter(Decoder& d, Value result, const ast::Operand& address, int64_t offset,
                     Type type) {
-  const uint32_t word = word_at(d, address, offset, type);
-  if (bytes_of(type) >= 4) {
-    take_words(d, result, registers_from(word, bytes_of(type) / 4));
-    return;
+  const uint32_t start = checked_offset(d, address, offset, type);
+  const uint32_t bytes = bytes_of(type);
+  Values words;
+  for (uint32_t at = 0; at < bytes; at += 4) {
+    words.push_back(read_field(d, d.binding(address), start + at, std::min(bytes, 4U)));
   }
-  const Value field = d.step(extract_handler(d.target()), Storage::kWord,
-                             {register_at(word), d.word(offset % 4 * 8)});
-  d.emit(extend_handler(type, d.target()), {result}, {field});
+  if (bytes < 4) {
+    d.emit(extend_handler(type, d.target()), {result}, words);
+  } else {
+    take_words(d, result, words);
+  }
 }
 
 void write_parameter(Decoder& d, Value value, const ast::Operand& address, int64_t offset,
                      Type type) {
-  uint32_t word = word_at(d, address, offset, type);
-  if (bytes_of(type) < 4) {
-    const uint32_t shift = offset % 4 * 8;
-    const uint32_t mask = ((1U << 8 * bytes_of(type)) - 1) << shift;
-    d.emit(insert_handler(d.target()), {register_at(word)},
-           {register_at(word), value, d.word(shift), d.word(mask)});
-    return;
-  }
+  const uint32_t start = checked_offset(d, address, offset, type);
   Values words;
   append_words(d, value, words);
-  for (const Value part : words) d.emit_move(register_at(word++), part);
+  for (uint32_t i = 0; i < words.size(); ++i) {
+    write_field(d, d.binding(address), start + 4 * i, std::min(bytes_of(type), 4U), words[i]);
+  }
 }
 
 }  // namespace heddle::ptx

@@ -18,7 +18,7 @@ Values result_words(Decoder& decoder, const ast::Operand& result, const ast::Var
 void finish_result(Decoder& decoder, const ast::Operand& result, const ast::Variable& formal,
                    const Values& words);
 
-// ld.param and st.param of one element, for a parameter that lives in registers.
+// ld.param and st.param of one element, at any alignment.
 void read_parameter(Decoder& decoder, Value result, const ast::Operand& address, int64_t offset,
                     Type type);
 void write_parameter(Decoder& decoder, Value value, const ast::Operand& address, int64_t offset,

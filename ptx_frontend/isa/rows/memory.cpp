@@ -50,20 +50,36 @@ void emit_access(Decoder& d, const Access& access, const Address& address, Value
   instruction.role = ir::Role::kAccess;
   if (access.space != Space::kGlobal && access.space != Space::kGeneric)
     instruction.unit = Unit::kShared;
-  if (access.kind != AccessKind::kStore && access.ordering != Ordering::kWeak) {
+  // .cv and .cg pass L1 by, so programs wait on them too.
+  const bool may_poll = access.ordering != Ordering::kWeak || d.has("cv") || d.has("cg");
+  if (access.kind != AccessKind::kStore && may_poll) {
     instruction.inner = instruction.run;
     instruction.run = &polling;
   }
 }
 
+// nvcc reads and writes the members of a packed structure wherever they lie.
+bool is_misaligned(const Binding& parameter, const Operand& address, const Access& access) {
+  return address.kind == Operand::kAddress &&
+         (parameter.index + static_cast<uint64_t>(address.offset)) % access.bytes != 0;
+}
+
 // .param names three things: a kernel's parameters, a call's in registers, and a call's in local
-// memory. Returns the binding of the second kind, and otherwise sets the space that is meant.
-std::optional<Binding> resolve_parameter(Decoder& d, const Operand& address, Access& access) {
+// memory. Returns the offset into a call's parameter if no plain access can reach it, and otherwise
+// sets the space that is meant.
+std::optional<int64_t> resolve_parameter(Decoder& d, const Operand& address, Access& access) {
   if (access.space != Space::kParam) return std::nullopt;
   const std::optional<Binding> binding =
       address.name.empty() ? std::nullopt : std::optional(d.binding(address));
-  if (binding && binding->kind == Binding::kCallParameter && address.kind == Operand::kAddress)
-    return binding;
+  if (binding && binding->kind == Binding::kCallParameter) {
+    if (address.kind == Operand::kAddress) return address.offset;
+    if (address.kind != Operand::kElement) d.fail(address, "expected an address, such as [a+4]");
+    const Operand& index = address.children[0];
+    if (index.kind != Operand::kLiteral || !index.literal.is_integer()) {
+      d.fail(index, "an index into a call's parameter must be an integer constant");
+    }
+    return index.literal.bits * bytes_of(binding->declaration->type) * binding->declaration->vector;
+  }
   const bool is_indirect = !binding || binding->kind == Binding::kRegister;
   const bool means_function =
       d.has("param::func") || (!d.builder().source.is_kernel && !d.has("param::entry"));
@@ -71,6 +87,7 @@ std::optional<Binding> resolve_parameter(Decoder& d, const Operand& address, Acc
           ? means_function
           : binding->kind == Binding::kLocal && binding->declaration->space == Space::kParam) {
     access.space = Space::kLocal;
+    if (!is_indirect && is_misaligned(*binding, address, access)) return address.offset;
   }
   return std::nullopt;
 }
@@ -78,17 +95,14 @@ std::optional<Binding> resolve_parameter(Decoder& d, const Operand& address, Acc
 // As the real assembler does, makes a kernel's parameter an operand of whatever uses it.
 bool load_as_constants(Decoder& d, const Operand& address, const Access& access,
                        const Values& results) {
-  if (!d.builder().options.optimise || access.space != Space::kParam ||
-      address.kind != Operand::kAddress || address.name.empty()) {
+  if (access.space != Space::kParam || address.kind != Operand::kAddress || address.name.empty()) {
     return false;
   }
   const Binding binding = d.binding(address);
   if (binding.kind != Binding::kKernelParameter || address.offset < 0) return false;
   const auto offset = static_cast<uint64_t>(address.offset);
-  if (offset + access.bytes > binding.declaration->bytes ||
-      (binding.index + offset) % access.bytes != 0) {
-    return false;
-  }
+  if (offset + access.bytes > binding.declaration->bytes) return false;
+  if (!d.builder().options.optimise && !is_misaligned(binding, address, access)) return false;
   for (size_t i = 0; i < results.size(); ++i) {
     d.emit_move(results[i], d.constant({Constant::kParameter, storage_of(access.type),
                                         static_cast<uint32_t>(access.type),
@@ -104,9 +118,9 @@ void decode_load(Decoder& d) {
   for (const Operand& element : d.elements(d[0], access.elements)) {
     results.push_back(d.destination(element, access.type, Fit::kWider));
   }
-  if (resolve_parameter(d, d[1], access)) {
+  if (const auto offset = resolve_parameter(d, d[1], access)) {
     for (size_t i = 0; i < results.size(); ++i) {
-      read_parameter(d, results[i], d[1], d[1].offset + i * bytes_of(access.type), access.type);
+      read_parameter(d, results[i], d[1], *offset + i * bytes_of(access.type), access.type);
       d.last().unit = Unit::kInteger;
     }
   } else if (!load_as_constants(d, d[1], access, results)) {
@@ -120,9 +134,9 @@ void decode_store(Decoder& d) {
   for (const Operand& element : d.elements(d[1], access.elements)) {
     values.push_back(d.source(element, access.type, Fit::kWider));
   }
-  if (resolve_parameter(d, d[0], access)) {
+  if (const auto offset = resolve_parameter(d, d[0], access)) {
     for (size_t i = 0; i < values.size(); ++i) {
-      write_parameter(d, values[i], d[0], d[0].offset + i * bytes_of(access.type), access.type);
+      write_parameter(d, values[i], d[0], *offset + i * bytes_of(access.type), access.type);
       d.last().unit = Unit::kInteger;
     }
     return;

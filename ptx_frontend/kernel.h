@@ -29,6 +29,7 @@ struct Kernel {
   uint32_t shared_bytes = 0;  // Static, per block.
   uint32_t local_bytes = 0;   // Per thread, for the deepest chain of calls.
   bool recursive = false;     // Then local_bytes covers one pass through each cycle of calls.
+  uint32_t zeroed_shared_bytes = 0;  // The first of shared_bytes, which start as zeros.
   uint32_t constant_bytes = 0;
   uint32_t max_threads = 0;  // Per block; 0 if the kernel sets no limit.
   Dim3 required_block{};     // Zeros if the kernel requires none.

@@ -40,6 +40,7 @@ void RunningBlock::start(const Placement& placement, MemoryPorts ports) {
   const Launch& launch = grid_.launch;
   placement_ = placement;
   fill_block_bank(block_bank_, *grid_.kernel.code, launch, placement);
+  std::fill_n(shared_.data(), grid_.kernel.zeroed_shared_bytes, 0);
   live_warps_ = warps_.size();
   runnable_ = low_bits(live_warps_);
   unvisited_ = 0;

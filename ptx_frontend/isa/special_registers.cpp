@@ -48,10 +48,22 @@ constexpr Timer kTimers[] = {
     {"%globaltimer", true, 0, 8}, {"%globaltimer_lo", true, 0, 4}, {"%globaltimer_hi", true, 32, 4},
 };
 
+struct ReservedOffset {
+  std::string_view name;
+  uint32_t offset;
+};
+
+// The reserved region comes first in shared memory, so its size is its end.
+constexpr ReservedOffset kReservedOffsets[] = {
+    {"%reserved_smem_offset_begin", 0},
+    {"%reserved_smem_offset_0", 0},
+    {"%reserved_smem_offset_1", 64},
+    {"%reserved_smem_offset_end", Symbols::kReservedSharedBytes},
+    {"%reserved_smem_offset_cap", Symbols::kReservedSharedBytes}};
+
 // The beginnings of names that the manual defines and Heddle lacks.
-constexpr std::string_view kLacking[] = {
-    "%cluster",       "%ncluster",       "%is_explicit_cluster", "%pm",
-    "%reserved_smem", "%aggr_smem_size", "%current_graph_exec"};
+constexpr std::string_view kLacking[] = {"%cluster", "%ncluster",       "%is_explicit_cluster",
+                                         "%pm",      "%aggr_smem_size", "%current_graph_exec"};
 
 template <class Entry, size_t kCount>
 const Entry* find(const Entry (&entries)[kCount], std::string_view name) {
@@ -98,7 +110,7 @@ Value read(Decoder& decoder, Special first, size_t element, Storage storage) {
 
 bool is_special_register(std::string_view name) {
   return find(kFixed, name) != nullptr || find(kTimers, name) != nullptr ||
-         environment_number(name);
+         find(kReservedOffsets, name) != nullptr || environment_number(name);
 }
 
 std::optional<Value> read_special_register(Decoder& decoder, const ast::Operand& operand,
@@ -121,8 +133,8 @@ std::optional<Value> read_special_register(Decoder& decoder, const ast::Operand&
     decoder.fail(operand, fmt::format("'{}' is .u{}, but '{}' needs .{} here", name, 8 * bytes,
                                       decoder.spelling(), name_of(type)));
   }
-  const size_t element = std::string_view("xyzw").find(operand.component);
-  if (operand.component.size() != (is_vector ? 1 : 0) || element > 3 || operand.offset != 0) {
+  const size_t element = std::string_view("xyzwrgba").find(operand.component);
+  if (operand.component.size() != (is_vector ? 1 : 0) || element >= 8 || operand.offset != 0) {
     decoder.fail(operand, is_vector ? fmt::format("'{}' needs .x, .y or .z", name)
                                     : fmt::format("'{}' takes no element or offset", name));
   }
@@ -130,8 +142,12 @@ std::optional<Value> read_special_register(Decoder& decoder, const ast::Operand&
   const Storage storage = storage_of(type);
   if (timer != nullptr) return read(decoder, *timer, storage);
   if (fixed != nullptr) {
-    return element == 3 ? decoder.immediate(storage, 0)
-                        : read(decoder, fixed->first, element, storage);
+    return element % 4 == 3 ? decoder.immediate(storage, 0)
+                            : read(decoder, fixed->first, element % 4, storage);
+  }
+  if (const ReservedOffset* const reserved = find(kReservedOffsets, name)) {
+    return decoder.constant(
+        {Constant::kVariable, storage, Symbols::kReservedShared, reserved->offset});
   }
   const unsigned number = *environment_number(name);
   return number < 4 ? read(decoder, Special::kEnvironment0, number, storage)

@@ -131,17 +131,21 @@ class KernelLinker {
       if (is_shared && declaration.bytes == 0) {
         dynamic_alignment =
             std::max<uint64_t>({dynamic_alignment, declaration.alignment, kMaxAccessBytes});
-      } else if (!variable.is_defined()) {
-        refuse(fmt::format("the kernel uses '{}', which no module defines", declaration.name.text));
       } else if (is_shared) {
+        // As in ptxas, an .extern one that has a size needs no definition.
         shared_offsets_[index] = align_up(end, declaration.alignment);
         end = shared_offsets_[index] + declaration.bytes;
+      } else if (!variable.is_defined()) {
+        refuse(fmt::format("the kernel uses '{}', which no module defines", declaration.name.text));
       }
     }
     end = align_up(end, dynamic_alignment);
     if (end > kMaxSharedBytes)
       refuse(fmt::format("no GPU has the kernel's {} bytes of shared memory", end));
     kernel_.shared_bytes = end;
+    if (variables_.contains(Symbols::kReservedShared)) {
+      kernel_.zeroed_shared_bytes = Symbols::kReservedSharedBytes;
+    }
   }
 
   Constant resolve(const Constant& constant) const {

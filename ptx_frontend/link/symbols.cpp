@@ -13,6 +13,7 @@ bool is_weak(Linkage linkage) { return linkage == Linkage::kWeak || linkage == L
 
 Symbols::Symbols(const std::vector<ast::Module>& modules)
     : modules_(modules), module_names_(modules.size()) {
+  add_variable(0, {.space = Space::kShared, .alignment = 16, .bytes = kReservedSharedBytes});
   for (size_t module = 0; module < modules.size(); ++module) {
     for (const ast::Variable& variable : modules[module].variables) declare(module, variable);
     for (const ast::Function& function : modules[module].functions) declare(module, function);

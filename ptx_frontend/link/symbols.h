@@ -42,6 +42,11 @@ class Symbols {
   // For a variable that is declared inside a function but does not live on its stack.
   uint32_t add_variable(size_t module, const ast::Variable& declaration);
 
+  // The shared memory that %reserved_smem_offset_* point into. Cooperative groups keep their
+  // barriers there.
+  static constexpr uint32_t kReservedShared = 0;
+  static constexpr uint32_t kReservedSharedBytes = 512;
+
   static uint64_t function_address(uint32_t index) { return 0x1000 + uint64_t{16} * index; }
 
   std::vector<VariableSymbol> variables;

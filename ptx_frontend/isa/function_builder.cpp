@@ -25,7 +25,17 @@ void FunctionBuilder::declare(const ast::Variable& variable) {
     binding.index = add_local(variable);
   } else {
     binding.kind = Binding::kVariable;
-    binding.index = symbols.add_variable(module_, variable);
+    ast::Variable resolved = variable;
+    for (ast::Relocation& relocation : resolved.relocations) {
+      const std::optional<Binding> inner = scopes.find(relocation.symbol.text);
+      if (!inner) continue;
+      if (inner->kind != Binding::kVariable) {
+        fail(relocation.symbol.position,
+             fmt::format("'{}' is not .global or .const", relocation.symbol.text));
+      }
+      relocation.inner_variable = inner->index;
+    }
+    binding.index = symbols.add_variable(module_, resolved);
   }
   bind(variable.name, binding);
 }

@@ -44,7 +44,9 @@ void DataLayout::add_patch(Symbols& symbols, size_t module, std::string_view fil
     const ast::Name& name = relocation.symbol;
     return PtxError(located(file, name.position, fmt::format("'{}' {}", name.text, cause)));
   };
-  const std::optional<Symbol> symbol = symbols.find(module, relocation.symbol.text);
+  const std::optional<Symbol> symbol = relocation.inner_variable
+                                           ? Symbol{Symbol::kVariable, *relocation.inner_variable}
+                                           : symbols.find(module, relocation.symbol.text);
   if (!symbol) throw error("is not declared");
 
   Patch patch = {pieces_.size() - 1, relocation, static_cast<uint64_t>(relocation.addend), false};

@@ -30,6 +30,8 @@ struct Relocation {
   uint64_t offset = 0;      // In the variable.
   uint32_t bytes = 0;       // How many of the address's bytes go there,
   uint32_t first_byte = 0;  // starting with this one.
+  // Set when a function is translated, if the name is that of one of its own variables.
+  std::optional<uint32_t> inner_variable;
 };
 
 struct Variable {

@@ -52,8 +52,17 @@ Value Decoder::local_address(uint64_t offset, Storage storage, bool generic) {
   return address;
 }
 
+Value Decoder::wide_address(const Operand& operand) {
+  if (bytes_of(register_type(operand).value_or(Type::kU64)) != 4)
+    return source(operand, Type::kU64);
+  return step(widen_handler(false, target()), Storage::kWide, {source(operand, Type::kU32)});
+}
+
 Value Decoder::address_of(const Operand& operand, Storage storage, bool generic) {
   const Binding found = binding(operand);
+  if (operand.minus || !operand.component.empty()) {
+    fail(operand, fmt::format("the address of '{}' takes no sign or element", operand.name));
+  }
   if (found.kind == Binding::kFunction) {
     builder_.symbols.functions[found.index].address_taken = true;
     return immediate(storage, Symbols::function_address(found.index));
@@ -110,8 +119,12 @@ Address Decoder::address(const Operand& operand, Space space) {
   name.offset = 0;
   const bool is_wide = bytes_of(found.declaration->type) == 8;
   Value base = checked_register(name, found, is_wide ? Type::kU64 : Type::kU32, Fit::kExact);
+  if (wide && !is_wide) {
+    fail(operand,
+         fmt::format("'{}' has 32 bits, but a {} address needs 64", operand.name, name_of(space)));
+  }
   if (is_wide && !wide) base = step(low_word_handler(target()), Storage::kWord, {base});
-  return {base, operand.offset, is_wide && wide};
+  return {base, operand.offset, wide};
 }
 
 }  // namespace heddle::ptx

@@ -58,12 +58,16 @@ class Decoder {
   std::pair<Value, Value> destinations(const ast::Operand& operand, Type type);
   // The scalars of a brace list or a vector register.
   std::vector<ast::Operand> elements(const ast::Operand& operand, size_t count) const;
+  // Special registers and variables are operands of only a few instructions.
+  void check_names() const;
   Binding binding(const ast::Operand& operand) const;
   // The declared type of a register operand.
   std::optional<Type> register_type(const ast::Operand& operand) const;
 
   // Addresses (addresses.cpp).
   Address address(const ast::Operand& operand, Space space);
+  // An address in a register of 32 or 64 bits.
+  Value wide_address(const ast::Operand& operand);
   Value address_of(const ast::Operand& operand, Storage storage, bool generic);
   Value local_address(uint64_t offset, Storage storage, bool generic);
 

@@ -48,6 +48,23 @@ Operands Decoder::operands() {
   return values;
 }
 
+void Decoder::check_names() const {
+  if (opcode() == "mov" || opcode() == "cvta") return;
+  for (const Operand& operand : instruction_.operands) {
+    if (operand.kind != Operand::kName || operand.offset != 0) continue;
+    const std::optional<Binding> found = builder_.find(operand.name);
+    if (!found && is_special_register(operand.name) && opcode() != "cvt") {
+      fail(operand, fmt::format("only mov and cvt can read '{}'", operand.name));
+    }
+    // An indirect call may end with a table of functions.
+    if (found && found->kind != Binding::kRegister && found->declaration != nullptr &&
+        opcode() != "call") {
+      fail(operand, fmt::format("'{}' is not a register: ld reads its value, and mov its address",
+                                operand.name));
+    }
+  }
+}
+
 Binding Decoder::binding(const Operand& operand) const {
   if (operand.name.empty()) fail(operand, "expected a name");
   const std::optional<Binding> found = builder_.find(operand.name);
@@ -114,6 +131,12 @@ Value Decoder::source(const Operand& operand, Type type, Fit fit) {
       fail(operand, fmt::format("the address of '{}' is not a .{}", operand.name, name_of(type)));
     }
     return address_of(operand, storage_of(type), false);
+  } else if (operand.offset != 0 && (is_integer(type) || class_of(type) == TypeClass::kBits)) {
+    Operand alone = operand;
+    alone.offset = 0;
+    const Storage storage = storage_of(type);
+    return step(add_handler(storage, target()), storage,
+                {source(alone, type, fit), immediate(storage, operand.offset)});
   }
   const Value value = checked_register(operand, found ? *found : binding(operand), type, fit);
   if (operand.negated) return step(&invert_predicate, Storage::kPredicate, {value});

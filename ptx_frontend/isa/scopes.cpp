@@ -1,16 +1,24 @@
 #include "ptx_frontend/isa/scopes.h"
 
+#include <algorithm>
+
 namespace heddle::ptx {
 
 bool Scopes::bind(std::string_view name, const Binding& binding) {
   Scope& scope = scopes_.back();
   if (binding.declaration != nullptr && binding.declaration->count) {
-    return scope.numbered.emplace(name, binding).second;
+    const Scope alone = {.numbered = {{name, binding}}};
+    const auto clashes = [&alone](const auto& single) {
+      return find_in(alone, single.first).has_value();
+    };
+    return std::none_of(scope.single.begin(), scope.single.end(), clashes) &&
+           scope.numbered.emplace(name, binding).second;
   }
   return !find_in(scope, name) && scope.single.emplace(name, binding).second;
 }
 
 std::optional<Binding> Scopes::find(std::string_view name) const {
+  if (name.empty()) return std::nullopt;
   for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
     if (const auto binding = find_in(*scope, name)) return binding;
   }

@@ -133,6 +133,7 @@ void InstructionTable::decode(FunctionBuilder& builder, const ast::Instruction& 
     if (!row.matches(instruction.modifiers)) continue;
     decoder.use_row(row.operands, row.unit);
     row.decode(decoder);
+    decoder.check_names();
     decoder.finish();
     return;
   }

@@ -24,26 +24,40 @@ uint32_t parse_alignment(Lexer& lexer) {
   return alignment;
 }
 
+bool is_state_space(const Token& token) {
+  return token.kind == Token::kDotted && (space_named(token.text) || token.text == "tex");
+}
+
+bool parse_attribute_or_alignment(Lexer& lexer, ast::Variable& variable) {
+  if (lexer.accept_dotted("align")) {
+    variable.alignment = parse_alignment(lexer);
+  } else if (lexer.accept_dotted("attribute")) {
+    variable.managed = parse_attributes(lexer);
+  } else {
+    return false;
+  }
+  return true;
+}
+
 // Everything before the first name.
 ast::Variable parse_specifiers(Lexer& lexer) {
-  if (!starts_declaration(lexer.peek())) lexer.fail_expected("a state space, such as .param");
   ast::Variable variable;
+  while (parse_attribute_or_alignment(lexer, variable)) {
+  }
+  if (!is_state_space(lexer.peek())) lexer.fail_expected("a state space, such as .param");
   const Token first = lexer.take();
   variable.space = space_named(first.text).value_or(Space::kGlobal);
   if (first.text == "tex") variable.opaque_type = "tex";
 
   std::optional<Type> type;
   while (lexer.peek().kind == Token::kDotted) {
+    if (parse_attribute_or_alignment(lexer, variable)) continue;
     const Token word = lexer.take();
-    if (word.text == "align") {
-      variable.alignment = parse_alignment(lexer);
-    } else if (word.text == "attribute") {
-      variable.managed = parse_attributes(lexer);
-    } else if (word.text == "v2" || word.text == "v4") {
+    if (word.text == "v2" || word.text == "v4") {
       variable.vector = word.text == "v2" ? 2 : 4;
     } else if (word.text == "ptr") {
       // These describe what the parameter points at, not the parameter.
-      if (starts_declaration(lexer.peek())) lexer.take();
+      if (is_state_space(lexer.peek())) lexer.take();
       if (lexer.accept_dotted("align")) parse_alignment(lexer);
     } else if (word.text == "texref" || word.text == "samplerref" || word.text == "surfref") {
       variable.opaque_type = word.text;
@@ -207,7 +221,8 @@ ast::Variable parse_declarator(Lexer& lexer, ast::Variable variable) {
 }  // namespace
 
 bool starts_declaration(const Token& token) {
-  return token.kind == Token::kDotted && (space_named(token.text) || token.text == "tex");
+  return is_state_space(token) ||
+         (token.kind == Token::kDotted && (token.text == "align" || token.text == "attribute"));
 }
 
 std::vector<ast::Variable> parse_declaration(Lexer& lexer, ast::Linkage linkage) {
@@ -215,7 +230,12 @@ std::vector<ast::Variable> parse_declaration(Lexer& lexer, ast::Linkage linkage)
   common.linkage = linkage;
   std::vector<ast::Variable> variables;
   do {
-    variables.push_back(parse_declarator(lexer, common));
+    const ast::Variable& variable = variables.emplace_back(parse_declarator(lexer, common));
+    if (variable.is_array && variable.bytes == 0 && linkage != ast::Linkage::kExtern &&
+        variable.space != Space::kParam) {
+      lexer.fail(variable.name.position,
+                 fmt::format("'{}' needs a size, or .extern", variable.name.text));
+    }
   } while (lexer.accept(","));
   lexer.expect(";");
   return variables;

@@ -13,6 +13,25 @@ namespace {
 
 constexpr uint32_t kMaxNumberedNames = 1U << 16;
 
+// Compilers write a byte outside ASCII as three octal digits, and escape backslashes and quotes.
+std::string unescaped(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    const std::string_view code = text[0] == '\\' ? text.substr(1, 3) : "";
+    uint8_t byte = 0;
+    const auto [end, error] = std::from_chars(code.begin(), code.end(), byte, 8);
+    if (error == std::errc() && end - code.begin() == 3) {
+      plain += static_cast<char>(byte);
+      text.remove_prefix(4);
+      continue;
+    }
+    if (code.starts_with('\\') || code.starts_with('"')) text.remove_prefix(1);
+    plain += text[0];
+    text.remove_prefix(1);
+  }
+  return plain;
+}
+
 class Parser {
  public:
   explicit Parser(const Source& source) : lexer_(source) { module_.file = source.name; }
@@ -132,9 +151,10 @@ class Parser {
     } else if (lexer_.accept_dotted("file")) {
       const uint32_t number = parse_count(lexer_, "a file number");
       std::string& path = module_.source_files[number];
-      path = lexer_.expect(Token::kString, "a file name").text;
+      path = unescaped(lexer_.expect(Token::kString, "a file name").text);
       // clang may give the directory apart.
-      if (lexer_.peek().kind == Token::kString) path.append("/").append(lexer_.take().text);
+      if (lexer_.peek().kind == Token::kString)
+        path.append("/").append(unescaped(lexer_.take().text));
       while (lexer_.accept(",")) parse_integer(lexer_);
     } else if (lexer_.accept_dotted("loc")) {
       parse_location();

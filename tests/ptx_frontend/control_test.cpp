@@ -126,6 +126,21 @@ TEST(Calls, GoThroughPointers) {
   }
 }
 
+TEST(Calls, GoThroughATableOfShortPointers) {
+  EXPECT_EQ(
+      value_of("ld.global.u32 %r2, [table+4]; call (%result), %r2, table;",
+               ".func (.reg .u32 r) a() { mov.u32 r, 1; } .func (.reg .u32 r) b() { mov.u32 r, 2; }"
+               ".global .u32 table[2] = {a, b};"),
+      2);
+}
+
+TEST(Calls, MayReachFreeAsAVirtualDestructorDoes) {
+  const std::string free = ".extern .func free(.param .b64 p);";
+  EXPECT_EQ(value_of("call free, (0); mov.u32 %result, 3;", free), 3);
+  EXPECT_THAT(message_of<ptx::KernelFault>([&] { value_of("call free, (0x40);", free); }),
+              testing::HasSubstr("free() was given 0x40, which is not from malloc()"));
+}
+
 TEST(Collectives, MeetFromDifferentPlaces) {
   const Outcome outcome = run_body(R"(
     setp.ge.u32 %p0, %id, 30; @%p0 exit;
@@ -189,6 +204,17 @@ TEST(SpinLocks, LetEveryThreadTakeItsTurnFromLastToFirst) {
     red.global.add.u32 [turn], 1;)",
                                    ".global .u32 turn;", threads(64, 3));
   EXPECT_EQ(outcome.results, tabulate(192, [](uint32_t i) { return 191 - i; }));
+}
+
+TEST(SpinLocks, GiveWayAtOnceOnLoadsThatPassL1By) {
+  for (const std::string load : {"ld.global.cv", "ld.global.cg"}) {
+    const Outcome outcome = run_body("sub.u32 %r3, 31, %id; spin: " + load +
+                                         ".u32 %result, [turn]; setp.ne.u32 %p0, %result, %r3;"
+                                         "@%p0 bra spin; red.global.add.u32 [turn], 1;",
+                                     ".global .u32 turn;");
+    EXPECT_EQ(outcome.results, tabulate(32, [](uint32_t i) { return 31 - i; }));
+    EXPECT_LT(outcome.warp_instructions, 32 * 100);
+  }
 }
 
 TEST(SpinLocks, EndEvenIfTheyDoNotLookLikeOne) {

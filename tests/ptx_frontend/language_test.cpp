@@ -84,6 +84,52 @@ TEST(Initialisers, HoldAddresses) {
   EXPECT_EQ(value_of("ld.global.u8 %result, [bytes+8];", data), 0x12);
 }
 
+TEST(Initialisers, InAFunctionSeeItsVariablesFirst) {
+  EXPECT_EQ(value_of(".global .u32 g = 2; .global .u64 p = g;"
+                     "ld.global.u64 %l0, [p]; ld.global.u32 %result, [%l0];",
+                     ".global .u32 g = 1;"),
+            2);
+}
+
+TEST(Declarations, TakeWhatPtxasTakes) {
+  EXPECT_EQ(value_of(".local .b8 a; .align 8 .local .b8 b; mov.u32 %result, b;"), 8);
+  EXPECT_EQ(value_of("ld.global.u32 %result, [m];", ".attribute(.managed) .global .u32 m = 4;"), 4);
+  EXPECT_EQ(value_of("st.shared.u32 [a+4], 5; st.shared.u32 [b], 6; ld.shared.u32 %result, [a+4];",
+                     ".extern .shared .u32 a[2], b;"),
+            5);
+}
+
+TEST(Registers, MayHaveAnOffset) {
+  EXPECT_EQ(value_of("mov.u32 %r2, 10; add.u32 %result, %r2+4, %r2+-1;"), 23);
+}
+
+// A packed structure of a byte, a .u64, a .u16 and a .u32, as nvcc passes it.
+TEST(Parameters, MayBeMisaligned) {
+  const std::string caller = R"(
+    .param .b8 a[15]; .param .b8 b[15];
+    st.param.b64 [a+1], 0x0807060504030201; st.param.b8 a[0], 0x40;
+    st.param.b32 [a+11], 0x0E0D0C0B; st.param.b16 [a+9], 0x0A09;
+    call (b), copy, (a);)";
+  // A parameter whose address is taken lives in local memory.
+  for (const std::string escape : {"", "mov.u64 w, in; mov.u64 w, to;"}) {
+    const std::string copy =
+        ".func (.param .b8 to[15]) copy(.param .b8 in[15]) { .reg .b64 w; .reg .b32 x; " + escape +
+        "ld.param.b64 w, [in+7]; st.param.b64 [to+7], w; ld.param.b32 x, [in+1];"
+        "st.param.b32 [to+1], x; ld.param.u16 x, [in+5]; st.param.b16 [to+5], x;"
+        "ld.param.u8 x, [in]; st.param.b8 [to], x; }";
+    const std::pair<const char*, uint32_t> cases[] = {
+        {"u32 %result, [b]", 0x03020140},   {"u32 %result, [b+4]", 0x07060504},
+        {"u32 %result, [b+6]", 0x09080706}, {"u32 %result, [b+11]", 0x0E0D0C0B},
+        {"u16 %result, [b+7]", 0x0807},     {"u8 %result, b[14]", 0x0E}};
+    for (const auto& [load, value] : cases) {
+      EXPECT_EQ(value_of(caller + "ld.param." + load + ";", copy), value) << escape << load;
+    }
+  }
+  EXPECT_EQ(value_of("ld.param.u32 %r2, [out+1]; shr.u64 %l0, %out, 8; cvt.u32.u64 %r3, %l0;"
+                     "set.eq.u32.u32 %result, %r2, %r3;"),
+            ~0U);
+}
+
 TEST(Scopes, HideRegistersAndLabels) {
   EXPECT_EQ(value_of(R"(
     mov.u32 %r2, 1;
@@ -127,6 +173,12 @@ TEST(Directives, AreAllRead) {
   EXPECT_EQ(run_modules({module}, {.block = {1, 1, 1}}).results[0], 10);
 }
 
+TEST(Directives, NameFilesWithEscapes) {
+  EXPECT_THAT(message_of<ptx::KernelFault>(
+                  [] { value_of(".loc 1 7 1 trap;", R"(.file 1 "C:\\d\303\251\new \"a\".cu")"); }),
+              HasSubstr("C:\\d\xC3\xA9\\new \"a\".cu:7"));
+}
+
 TEST(Files, MayBeSavedInAnyWay) {
   const std::string clean = kernel_text(
       "mov.u32 %result, 5; // f\xC3\xBCnf\n/* \xE4\xBA\x94\n */\tadd.u32\t%result,%result,1;");
@@ -164,6 +216,15 @@ TEST(WrongPtx, IsRefusedWithItsPlaceAndCause) {
       {"@%r0 exit;", "6:2: '%r0' is .b32, but 'exit' needs .pred here"},
       {"bra nowhere;", "6:5: 'nowhere' is not a label"},
       {"{ inner: } bra inner;", "6:16: 'inner' is not a label"},
+      {"bra 4;", "6:5: expected a label"},
+      {"brx.idx %r0, 4;", "6:14: expected a .branchtargets list"},
+      {"a: bra a+4;", "6:8: expected a label"},
+      {".reg .b32 x1, x<3>;", "6:15: 'x' is declared twice"},
+      {".local .b32 x[];", "6:13: 'x' needs a size"},
+      {".local .b32 x; mov.u64 %l0, -x;", "6:29: the address of 'x' takes no sign"},
+      {".shared .u32 s; add.u32 %r0, s, 1;", "6:30: 's' is not a register"},
+      {"add.u32 %r0, %tid.x, 1;", "6:14: only mov and cvt can read '%tid'"},
+      {"ld.global.u32 %r0, [%r1];", "6:20: '%r1' has 32 bits, but a global address needs 64"},
       {"a: a:", "6:4: 'a' is declared twice"},
       {".reg .b32 x, x;", "6:14: 'x' is declared twice"},
       {"mov.u32 %r0, 1 mov.u32 %r1, 2;", "6:16: expected ',' or ';', found 'mov'"},
@@ -276,6 +337,17 @@ TEST(SpecialRegisters, DescribeTheLaunch) {
       {"%lanemask_gt", [&](uint32_t i) { return ~1U << lane(i); }},
       {"%dynamic_smem_size", [](uint32_t) { return 100; }}};
   for (const auto& [name, value] : cases) EXPECT_EQ(each(name), tabulate(720, value)) << name;
+}
+
+// Cooperative groups count on 288 bytes of zeros there.
+TEST(SpecialRegisters, PointAtReservedSharedMemoryThatIsNotTheKernels) {
+  const Outcome outcome = run_body(R"(
+    .shared .u32 own[128];
+    mov.u32 %r2, own; mad.lo.u32 %r2, %r1, 4, %r2; st.shared.u32 [%r2], 1000; bar.sync 0;
+    mov.u32 %r3, %reserved_smem_offset_1; red.shared.add.u32 [%r3+284], 1; bar.sync 0;
+    ld.shared.u32 %r3, [%r3+284]; ld.shared.u32 %r2, [%r2]; add.u32 %result, %r2, %r3;)",
+                                   "", {{2, 1, 1}, {128, 1, 1}});
+  EXPECT_THAT(outcome.results, testing::Each(1128));
 }
 
 TEST(SpecialRegisters, ClocksAdvanceSoThatADelayLoopEnds) {

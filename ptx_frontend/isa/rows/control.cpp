@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "ptx_frontend/exec/context.h"
 #include "ptx_frontend/exec/system_calls.h"
 #include "ptx_frontend/isa/passing.h"
 #include "ptx_frontend/isa/primitives.h"
@@ -61,19 +62,33 @@ const ast::Signature& indirect_signature(const Decoder& d, const Operand& operan
                       named(d, example->text, example->position, Binding::kFunction, "a function"));
 }
 
+// A class with a virtual destructor can reach free() even if it never uses the heap. There is no
+// malloc(), so only a null pointer is valid.
+void system_free(const Op& op, Context& context, LaneMask lanes) {
+  for_each_lane(lanes, [&](unsigned lane) {
+    const uint64_t address = context.row<uint64_t>(op.operands[0])[lane];
+    if (address == 0) return;
+    throw LaneFault{FaultKind::kIllegalAddress, lane, address,
+                    fmt::format("free() was given {:#x}, which is not from malloc()", address)};
+  });
+}
+
 void emit_system_call(Decoder& d, const Operand& callee, const Values& results,
                       const Values& words) {
   const auto address = [&](size_t word) {
     return d.step(join_handler(d.target()), Storage::kWide, {words[word], words[word + 1]});
   };
-  if (callee.name == "vprintf" && words.size() == 4 && results.size() == 1) {
-    d.emit(&system_vprintf, results, {address(0), address(2)});
+  if (callee.name == "vprintf" && words.size() == 4 && results.size() <= 1) {
+    d.emit(&system_vprintf, {results.empty() ? d.temporary(Storage::kWord) : results[0]},
+           {address(0), address(2)});
   } else if (callee.name == "__assertfail" && words.size() == 9) {
     d.emit(&system_assert_fail, {}, {address(0), address(2), words[4], address(5)});
+  } else if (callee.name == "free" && words.size() == 2 && results.empty()) {
+    d.emit(&system_free, {}, {address(0)});
   } else {
     const std::string_view name = callee.name;
-    const bool is_system = name == "malloc" || name == "free" || name.starts_with("__cuda") ||
-                           name.starts_with("cuda");
+    const bool is_system =
+        name == "malloc" || name.starts_with("__cuda") || name.starts_with("cuda");
     d.builder().refuse(callee.position,
                        is_system ? fmt::format("calling '{}' from a kernel", name)
                                  : fmt::format("calling '{}', which no module defines,", name));
@@ -107,7 +122,7 @@ void decode_call(Decoder& d) {
   }
 
   Values words;
-  if (indirect) words.push_back(d.source(callee, Type::kU64));
+  if (indirect) words.push_back(d.wide_address(callee));
   for (size_t i = 0; i < arguments.size(); ++i) {
     const ast::Variable& formal = signature.parameters[i];
     if (formal.is_array && formal.bytes == 0)
@@ -144,6 +159,10 @@ void trap(const Op& /*op*/, Context& /*context*/, LaneMask lanes) {
 void add_control_rows(InstructionTable& table) {
   constexpr Unit kUnit = Unit::kControl;
   table.add("bra {uni}", "label", kUnit, [](Decoder& d) {
+    if (d[0].kind != Operand::kName || d[0].offset != 0 || d[0].negated || d[0].minus ||
+        !d[0].component.empty()) {
+      d.fail(d[0], "expected a label");
+    }
     emit_flow(d, Flow::kBranch).targets = {label(d, d[0].name, d[0].position)};
   });
   table.add("brx idx {uni}", "index list", kUnit, decode_branch_table);

@@ -127,9 +127,7 @@ void test_space(const Op& op, Context& context, LaneMask lanes) {
 }
 
 void decode_isspacep(Decoder& d) {
-  const bool is_short = bytes_of(d.register_type(d[1]).value_or(Type::kU64)) == 4;
-  Value address = d.source(d[1], is_short ? Type::kU32 : Type::kU64);
-  if (is_short) address = d.step(widen_handler(false, d.target()), Storage::kWide, {address});
+  const Value address = d.wide_address(d[1]);
   d.emit(&test_space, {d.destination(d[0], Type::kPred)}, {address}).access.space = d.space();
 }
 

@@ -125,7 +125,8 @@ class Initialiser {
     }
     Literal value = parse_expression(lexer_);
     if (lexer_.accept("(")) value = parse_masked(position, value, offset);
-    const std::optional<uint64_t> bits = value.as(variable_.type);
+    const bool is_single = variable_.type == Type::kB32 && !value.is_integer();
+    const std::optional<uint64_t> bits = value.as(is_single ? Type::kF32 : variable_.type);
     if (!bits) {
       lexer_.fail(position, fmt::format("this is not a value of .{}", name_of(variable_.type)));
     }

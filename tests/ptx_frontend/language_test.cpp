@@ -92,6 +92,7 @@ TEST(Initialisers, InAFunctionSeeItsVariablesFirst) {
 }
 
 TEST(Declarations, TakeWhatPtxasTakes) {
+  EXPECT_EQ(value_of("ld.global.u32 %result, [g];", ".global .b32 g = 1.5;"), 0x3FC00000);
   EXPECT_EQ(value_of(".local .b8 a; .align 8 .local .b8 b; mov.u32 %result, b;"), 8);
   EXPECT_EQ(value_of("ld.global.u32 %result, [m];", ".attribute(.managed) .global .u32 m = 4;"), 4);
   EXPECT_EQ(value_of("st.shared.u32 [a+4], 5; st.shared.u32 [b], 6; ld.shared.u32 %result, [a+4];",

@@ -14,6 +14,8 @@ namespace {
 constexpr uint64_t kPatience = 1 << 18;
 // A loop whose polls repeat this often is a spin, which gives way at once.
 constexpr uint32_t kSpinPolls = 3;
+// One whose polls change may be a spin too, so each round counts as this many instructions.
+constexpr uint64_t kPollCost = 1 << 10;
 constexpr uint64_t kMaxSleepNanoseconds = 1'000'000;
 
 // Not every host that this is compiled for has an instruction for it.
@@ -101,6 +103,7 @@ bool Warp::is_spinning() {
   if (context_.polled == 0) return false;
   fruitless_polls_ = context_.polled == last_polled_ ? fruitless_polls_ + 1 : 0;
   last_polled_ = std::exchange(context_.polled, 0);
+  kept_waiting_ += kPollCost;
   return fruitless_polls_ >= kSpinPolls;
 }
 

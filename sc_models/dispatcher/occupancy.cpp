@@ -20,7 +20,7 @@ Resources Resources::of_sm(const GpuConfig& config) {
 Resources Resources::of_block(const GpuConfig& config, const ptx::Kernel& kernel,
                               const ptx::Launch& launch) {
   const uint64_t threads = uint64_t{launch.block_warps()} * ptx::kLanes;
-  // The count is only Heddle's estimate, so it must not keep out a block that silicon might run.
+  // The count is an estimate, or that of another chip, so it must not keep out a block.
   const uint64_t registers = std::min<uint64_t>(
       threads * ptx::align_up(kernel.registers, kRegisterGranule), config.sm.registers);
   const uint64_t shared = uint64_t{kernel.shared_bytes} + launch.dynamic_shared_bytes +

@@ -9,6 +9,8 @@
 
 namespace heddle::ptx {
 
+class ReuseFilter;
+
 // Everything that one run of a kernel depends on.
 struct Launch {
   Dim3 grid{1, 1, 1};
@@ -24,6 +26,7 @@ struct Launch {
   uint32_t sm_count = 1;
   uint32_t sm_warps = 64;
   uint64_t clock_hertz = 1'000'000'000;
+  ReuseFilter* reuse = nullptr;  // If set, it sees the first lane of each global load and store.
 
   uint64_t block_count() const { return uint64_t{grid[0]} * grid[1] * grid[2]; }
   uint32_t block_threads() const { return block[0] * block[1] * block[2]; }

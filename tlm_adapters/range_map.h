@@ -32,6 +32,11 @@ class RangeMap {
     while (entry != by_end_.end() && entry->second.start <= end) entry = by_end_.erase(entry);
   }
 
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const auto& entry : by_end_) visit(entry.second);
+  }
+
   size_t size() const { return by_end_.size(); }
   void clear() { by_end_.clear(); }
 

@@ -6,6 +6,7 @@
 #include "ptx_frontend/exec/region.h"
 #include "ptx_frontend/exec/request.h"
 #include "ptx_frontend/exec/targets.h"
+#include "ptx_frontend/reuse_filter.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ptx_frontend/exec/access.cpp"
@@ -156,6 +157,10 @@ HWY_NOINLINE void transfer_each(const Op& op, Context& context, LaneMask lanes) 
 template <class T, size_t kCount, bool kStore>
 void transfer(const Op& op, Context& context, LaneMask lanes) {
   using Mover = Transfer<T, kCount, kStore>;
+  if (op.mode.wide_address && context.launch->reuse != nullptr) {
+    const auto* const row = context.row<uint64_t>(op.operands[kStore ? 0 : kCount]);
+    context.launch->reuse->touch(row[std::countr_zero(lanes)] + op.offset, kStore);
+  }
   if (lanes == kAllLanes) {
     alignas(64) uint32_t offsets[kLanes];
     const Footprint footprint =

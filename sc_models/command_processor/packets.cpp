@@ -148,7 +148,8 @@ void CommandProcessor::launch(Ring& ring, const Packet& packet) {
                         .environment = std::to_array(header.environment),
                         .sm_count = config_.sm.count,
                         .sm_warps = config_.sm.max_threads / ptx::kLanes,
-                        .clock_hertz = config_.sm.clock};
+                        .clock_hertz = config_.sm.clock,
+                        .reuse = &machine_.reuse};
   check_launch(config_, kernel, launch, header);
   const uint8_t* const parameters = packet.bytes.data() + sizeof header;
   launch.parameters.assign(parameters, parameters + kernel.parameter_bytes);

@@ -105,6 +105,7 @@ void Dispatcher::dispatch() {
 // Runs one slice's worth of blocks. Returns false if other kernels leave it no room at all.
 bool Dispatcher::advance(Running& kernel) {
   const LaunchPayload& launch = *kernel.launch;
+  const uint64_t cold_before = machine_.reuse.cold_bytes();
   uint64_t charged = 0;
   while (charged < config_.simulation.slice && !launch.cancelled && !launch.fault) {
     std::optional<BlockPayload> work = place_block(kernel);
@@ -117,6 +118,12 @@ bool Dispatcher::advance(Running& kernel) {
     run_slice(kernel, *work);
     charged += std::max(kernel.tally.warp_instructions - before, kLeastChargePerTurn);
   }
+  // The SMs know nothing of DRAM, so it only sets a floor.
+  kernel.cold_bytes += machine_.reuse.cold_bytes() - cold_before;
+  const __uint128_t dram_bytes = std::min(kernel.cold_bytes, kernel.tally.global_bytes);
+  const auto dram_cycles =
+      static_cast<uint64_t>(dram_bytes * config_.sm.clock / config_.memory.bandwidth);
+  kernel.cycle = std::max(kernel.cycle, kernel.pattern.placement.cycle + dram_cycles);
   return charged > 0 || launch.cancelled || launch.fault;
 }
 

@@ -46,6 +46,7 @@ class Dispatcher : public sc_core::sc_module {
 
     // Loosely timed.
     std::deque<BlockPayload> resident;
+    uint64_t cold_bytes = 0;
     bool sender_waits = false;
 
     // At cycle level.

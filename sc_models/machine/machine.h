@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "heddle/gpu_config.h"
+#include "ptx_frontend/reuse_filter.h"
 #include "sc_models/machine/address_map.h"
 #include "sc_models/machine/counters.h"
 
@@ -52,6 +53,7 @@ struct Machine {
   const GpuConfig config;
   const AddressMap addresses;
   ModeGate gate;
+  ptx::ReuseFilter reuse{config.l2.size};  // For the loosely timed estimate of DRAM traffic.
   Counters counters;
   // For counters that a sleeping block has yet to bring up to date.
   std::vector<std::function<void()>> counter_updaters;

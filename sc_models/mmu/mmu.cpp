@@ -44,12 +44,7 @@ Mmu::Mmu(const sc_core::sc_module_name& name, Machine& machine, size_t clients)
 void Mmu::transport(size_t client, MemoryPayload& payload, sc_core::sc_time& delay) {
   const uint64_t address = payload.get_address();
   if (payload.operation == MemoryPayload::Operation::kSetPageTable) {
-    root_ = address;
-    ++generation_;
-    tlb_.clear();
-    for (Client& other : clients_) other.tlb.clear();
-    walker.forget_refusals();
-    holders_.withdraw_all(in);
+    set_root(address);
     return payload.set_response_status(tlm::TLM_OK_RESPONSE);
   }
 
@@ -58,6 +53,25 @@ void Mmu::transport(size_t client, MemoryPayload& payload, sc_core::sc_time& del
   if (!run || !apply(*run, payload)) return;
   if (payload.operation == MemoryPayload::Operation::kTranslate) return payload.succeed();
   out[client]->b_transport(payload, delay);
+}
+
+void Mmu::set_root(uint64_t root) {
+  // Silicon keeps its tables close by, so a miss costs it far less than a walk across the host
+  // link. To spare the next kernel that, the runs that were known are read again now.
+  std::vector<uint64_t> known;
+  if (machine_.gate.is_timed() && root == root_)
+    tlb_.for_each([&known](const Run& run) { known.push_back(run.start); });
+  root_ = root;
+  ++generation_;
+  tlb_.clear();
+  for (Client& other : clients_) other.tlb.clear();
+  walker.forget_refusals();
+  holders_.withdraw_all(in);
+  for (const uint64_t address : known) {
+    MemoryPayload probe;
+    probe.set_address(address);
+    look_up(probe);
+  }
 }
 
 // Gives the payload its physical address, or an error response.

@@ -41,6 +41,7 @@ class Mmu : public sc_core::sc_module {
   // mmu.cpp: both modes, and blocking calls.
   void transport(size_t client, MemoryPayload& payload, sc_core::sc_time& delay);
   bool ask_for_dmi(size_t client, MemoryPayload& payload, tlm::tlm_dmi& dmi);
+  void set_root(uint64_t root);
   static bool apply(const Run& run, MemoryPayload& payload);
   std::optional<Run> look_up(MemoryPayload& payload);
   std::optional<Run> translate(uint64_t address);

@@ -26,12 +26,18 @@ constexpr const char* kMixedKernel = R"(
 
 Board& board_of(void* context) { return *static_cast<Board*>(context); }
 
+GpuConfig with_checkers(GpuConfig config) {
+  config.simulation.check_protocol = true;
+  return config;
+}
+
 }  // namespace
 
 GpuConfig small_gpu(bool integrated) {
   GpuConfig config = GpuConfig::preset("v100");
   config.sm.count = 2;
   config.l2.slices = 4;
+  config.l2.size = 256 << 10;
   config.memory.channels = 2;
   config.memory.interleave = 256;
   config.memory.size = 32 << 20;
@@ -39,8 +45,23 @@ GpuConfig small_gpu(bool integrated) {
   return config;
 }
 
+GpuConfig timed_gpu(bool integrated) {
+  GpuConfig config = small_gpu(integrated);
+  config.simulation.mode = Mode::kCycleLevel;
+  config.launch.latency = 100;
+  return config;
+}
+
+uint64_t counter(const KernelStatistics& kernel, std::string_view name) {
+  for (const auto& [known, value] : kernel.counters) {
+    if (known == name) return value;
+  }
+  ADD_FAILURE() << "no counter is named " << name;
+  return 0;
+}
+
 Board::Board(const sc_core::sc_module_name& name, const GpuConfig& config, Wiring* wiring)
-    : sc_module(name), gpu("gpu", config, wiring) {
+    : sc_module(name), gpu("gpu", with_checkers(config), wiring) {
   regs.bind(gpu.regs);
   bind_any_width(gpu.sysmem, bus.in);
   bus.out.bind(ram.socket);
@@ -53,6 +74,7 @@ Board::Board(const sc_core::sc_module_name& name, const GpuConfig& config, Wirin
 
 Board::~Board() {
   EXPECT_TRUE(finished_) << name() << " still waits. " << log[HEDDLE_LOG_DIAGNOSTIC];
+  EXPECT_EQ(sc_core::sc_report_handler::get_count("/Heddle/protocol"), 0);
 }
 
 void Board::run() {

@@ -5,6 +5,7 @@
 #include <map>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "heddle/driver.h"
@@ -17,8 +18,13 @@ namespace heddle::test {
 
 // A V100 cut down to two SMs, four L2 slices and two channels.
 GpuConfig small_gpu(bool integrated = false);
+// The same at cycle level.
+GpuConfig timed_gpu(bool integrated = false);
 
-// A GPU, system RAM and a CPU process that runs `program` with the driver open.
+uint64_t counter(const KernelStatistics& kernel, std::string_view name);
+
+// A GPU, system RAM and a CPU process that runs `program` with the driver open. Every link has a
+// protocol checker.
 class Board : public sc_core::sc_module, private GpuObserver {
  public:
   std::function<void()> program;
@@ -35,7 +41,7 @@ class Board : public sc_core::sc_module, private GpuObserver {
   std::vector<KernelStatistics> kernels;
 
   Board(const sc_core::sc_module_name& name, const GpuConfig& config, Wiring* wiring = nullptr);
-  // Fails the test unless the program reached its end.
+  // Fails the test unless the program reached its end, and no checker complained.
   ~Board() override;
 
   uint32_t read(uint32_t offset);

@@ -141,14 +141,6 @@ TEST(Links, CarryTheTrafficThatBelongsThere) {
     EXPECT_EQ(into_l2, bytes(".*_to_crossbar"));
     EXPECT_EQ(bytes("l2_._to_router"),
               (std::array<uint64_t, 3>{into_l2[0] + 4096, into_l2[1] + 4096, 0}));
-    for (uint64_t slice = 0; slice < 4; ++slice) {
-      for (const uint64_t address :
-           taps.traffic["crossbar_to_l2_" + std::to_string(slice)].addresses) {
-        EXPECT_EQ(address / 256 % 4, slice);
-      }
-    }
-    for (const uint64_t address : taps.traffic["router_to_dram1"].addresses)
-      EXPECT_EQ(address / 256 % 2, 1);
 
     // A refusal writes to the log, and the CPU looks through the aperture.
     EXPECT_THROW(board.load("wrong"), std::runtime_error);
@@ -157,7 +149,47 @@ TEST(Links, CarryTheTrafficThatBelongsThere) {
     sc_time delay;
     prepare(payload, tlm::TLM_READ_COMMAND, 0, &byte, 1);
     cpu.socket->b_transport(payload, delay);
-    for (const auto& [name, seen] : taps.traffic) EXPECT_GT(seen.calls, 0) << name;
+    for (const auto& [name, seen] : taps.traffic) {
+      // The dispatcher only flushes L2, which holds nothing in this mode.
+      EXPECT_EQ(seen.calls == 0, name == "dispatcher_to_crossbar") << name;
+    }
+  };
+  sc_core::sc_start();
+}
+
+TEST(Links, ShareTheStripesOutEvenly) {
+  constexpr uint64_t kStripes = 4096;
+  Taps taps;
+  Board board("board", small_gpu(), &taps);
+  Cpu cpu("cpu");
+  cpu.socket.bind(board.gpu.aperture);
+  board.program = [&] {
+    const auto expect_shares = [&](uint64_t step, double tolerance) {
+      for (auto& [name, seen] : taps.traffic) seen.addresses.clear();
+      for (uint64_t i = 0; i < kStripes; ++i) {
+        for (const uint64_t offset : {0, 255}) {
+          uint8_t byte = 0;
+          tlm::tlm_generic_payload payload;
+          sc_time delay;
+          prepare(payload, tlm::TLM_READ_COMMAND, i * step * 256 + offset, &byte, 1);
+          cpu.socket->b_transport(payload, delay);
+        }
+      }
+      for (const auto& [prefix, links] : {std::pair{"crossbar_to_l2_", 4}, {"router_to_dram", 2}}) {
+        size_t total = 0;
+        for (int link = 0; link < links; ++link) {
+          std::set<uint64_t> stripes;
+          for (const uint64_t address : taps.traffic[prefix + std::to_string(link)].addresses)
+            stripes.insert(address / 256);
+          EXPECT_NEAR(stripes.size() * links, kStripes, tolerance * kStripes) << prefix << link;
+          total += stripes.size();
+        }
+        EXPECT_EQ(total, kStripes) << "a stripe took two of " << prefix;
+      }
+    };
+    expect_shares(1, 0);
+    // Without a hash, each of these strides would meet only one slice.
+    for (const uint64_t step : {4, 8, 32}) expect_shares(step, 0.1);
   };
   sc_core::sc_start();
 }
@@ -312,8 +344,13 @@ TEST(Vram, MayBeThePlatformsOwnWithCompactAddresses) {
     sc_time delay;
     prepare(payload, tlm::TLM_WRITE_COMMAND, config.memory.size - 257, bytes.data(), 2);
     cpu.socket->b_transport(payload, delay);
-    EXPECT_EQ(even.bytes().back(), 5);
-    EXPECT_EQ(odd.bytes().last(256).front(), 6);
+    // The last two stripes lie in different channels, each in that channel's last two.
+    const auto tail = [](const SparseMemory& channel) {
+      const auto end = channel.bytes().last(512);
+      return std::array{end[0] + end[256], end[255] + end[511]};
+    };
+    EXPECT_THAT((std::array{tail(even), tail(odd)}),
+                testing::UnorderedElementsAre(std::array{0, 5}, std::array{6, 0}));
     bytes = {};
     payload.set_read();
     EXPECT_EQ(cpu.socket->transport_dbg(payload), 2);

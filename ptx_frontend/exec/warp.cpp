@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "ptx_frontend/exec/fault_text.h"
@@ -225,12 +226,10 @@ void Warp::sleep(const Path& path) {
 
 void Warp::fault(const Path& path, const LaneFault& cause) const {
   std::string places = describe_place(code_, *path.frame->function, *path.op);
-  // The rest of a long chain of calls would only repeat itself.
-  constexpr unsigned kMaxCallers = 8;
-  const Frame* frame = path.frame;
-  for (unsigned shown = 0; frame->caller != nullptr; frame = frame->caller, ++shown) {
-    if (shown == kMaxCallers) places += ", ...";
-    if (shown >= kMaxCallers && frame->caller->caller != nullptr) continue;
+  // Recursion would repeat the same calls.
+  std::set<const Op*> shown;
+  for (const Frame* frame = path.frame; frame->caller != nullptr; frame = frame->caller) {
+    if (!shown.insert(frame->call).second) continue;
     places += ", called from " + describe_place(code_, *frame->caller->function, *frame->call);
   }
   throw KernelFault(

@@ -150,7 +150,8 @@ bool Crossbar::must_go_far(const Input& input, const MemoryPayload& request, uin
   uint32_t& copy = copies[line % copies.size()];
   const auto tag = static_cast<uint32_t>(line / copies.size() + 1);
   const bool had_copy = copy == tag;
-  const bool may_use_copy = request.is_read() && request.access.ordering == ptx::Ordering::kWeak;
+  const bool may_use_copy = request.is_read() && (request.access.ordering == ptx::Ordering::kWeak ||
+                                                  request.access.scope == ptx::Scope::kBlock);
   if (request.is_write() && had_copy) copy = 0;
   if (own == home) return false;
   if (may_use_copy) copy = tag;

@@ -36,6 +36,11 @@ Access access_of(const Decoder& d, AccessKind kind, size_t operands_without_hint
     access.ordering = Ordering::kRelaxed;
   }
   access.scope = scope_of(d);
+  // These pass L1 by as a strong load does, and programs wait on them too.
+  if (kind == AccessKind::kLoad && (d.has("cg") || d.has("cv"))) {
+    access.ordering = Ordering::kRelaxed;
+    access.scope = d.has("cv") ? Scope::kSystem : Scope::kBlock;
+  }
   return access;
 }
 
@@ -66,9 +71,7 @@ void emit_access(Decoder& d, const Access& access, const Address& address, Value
   instruction.role = ir::Role::kAccess;
   if (access.space != Space::kGlobal && access.space != Space::kGeneric)
     instruction.unit = Unit::kShared;
-  // .cv and .cg pass L1 by, so programs wait on them too.
-  const bool may_poll = access.ordering != Ordering::kWeak || d.has("cv") || d.has("cg");
-  if (access.kind != AccessKind::kStore && may_poll) {
+  if (access.kind != AccessKind::kStore && access.ordering != Ordering::kWeak) {
     instruction.inner = instruction.run;
     instruction.run = &polling;
   }

@@ -46,7 +46,8 @@ void TimedCore::build() {
 
 void TimedCore::admit(BlockPayload& work) {
   build();
-  if (work.serial != launch_id_) start_kernel(work);
+  // An older kernel needs nothing: the caches have been emptied since its launch.
+  if (work.serial > launch_id_) start_kernel(work);
   work.block = &work.grid->start(work.placement, {&data_, &constants_});
   Resident& resident = residents_.emplace_back();
   resident.work = &work;

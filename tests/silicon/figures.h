@@ -9,15 +9,17 @@ enum Benchmark {
   kSharedLatency,
   kL1Latency,
   kL2Latency,
+  kFarL2Latency,
   kDramLatency,
   kSharedBandwidth,
   kL1Bandwidth32,
   kL1Bandwidth64,
   kL2Bandwidth,
   kDramBandwidth,
+  kDramScaleBandwidth,
 };
 
-// A figure that is second-hand, or measured by another method, is only shown.
+// One figure of each kind gates. Further ones, and any that is second-hand, are only shown.
 enum Role { kGates, kShown };
 
 struct Figure {
@@ -41,6 +43,7 @@ constexpr Figure kFigures[] = {
     {"v100", kL2Bandwidth, 2420, kGates, "V100 [benches]"},
     {"v100", kDramBandwidth, 867, kGates, "V100 [benches]"},
     {"v100", kL1Bandwidth32, 78.3, kShown, "TITAN V [tuner]"},
+    {"v100", kDramScaleBandwidth, 809, kShown, "V100 [benches]"},
 
     {"a100", kFmaLatency, 4.13, kGates, "TITAN V [tuner]"},
     {"a100", kSharedLatency, 27.0, kGates, "TITAN V [tuner]"},
@@ -52,6 +55,8 @@ constexpr Figure kFigures[] = {
     {"a100", kL2Bandwidth, 5355, kGates, "A100 80 GB [benches]"},
     {"a100", kDramBandwidth, 1500, kGates, "A100 40 GB [benches]"},
     {"a100", kSharedLatency, 29.0, kShown, "A100 [hopper], second-hand"},
+    {"a100", kFarL2Latency, 407, kShown, "A100 80 GB [benches]"},
+    {"a100", kDramScaleBandwidth, 1382, kShown, "A100 40 GB [benches]"},
 
     {"h100", kFmaLatency, 4.13, kGates, "TITAN V [tuner]"},
     {"h100", kSharedLatency, 27.0, kGates, "TITAN V [tuner]"},
@@ -63,7 +68,10 @@ constexpr Figure kFigures[] = {
     {"h100", kL2Bandwidth, 4529 * kGigabytesPerGibibyte, kGates, "H100 SXM [mt4g]"},
     {"h100", kDramBandwidth, 1942.0 * 3352 / 2039, kGates, "H100 PCIe [benches], scaled by peak"},
     {"h100", kSharedLatency, 29.0, kShown, "H800 [hopper], second-hand"},
+    {"h100", kFarL2Latency, 466, kShown, "GH200 [benches]"},
     {"h100", kDramBandwidth, 2561 * kGigabytesPerGibibyte, kShown, "H100 SXM [mt4g], not a stream"},
+    {"h100", kDramScaleBandwidth, 1704.0 * 3352 / 2039, kShown,
+     "H100 PCIe [benches], scaled by peak"},
 
     {"rtx2060", kFmaLatency, 4, kShown, "T4 [turing], second-hand"},
     {"rtx2060", kSharedLatency, 23, kShown, "RTX 2070 [sass], one load"},

@@ -125,15 +125,15 @@ class Transfer {
   static HWY_INLINE uint8_t* as_bytes(Cell* row) { return reinterpret_cast<uint8_t*>(row); }
 
   static HWY_INLINE void copy_row(uint8_t* to, const uint8_t* from) {
+#if HWY_TARGET == HWY_STATIC_TARGET
+    std::memcpy(to, from, kLanes * sizeof(Cell));
+#else
     const hn::CappedTag<uint8_t, 64> d;
-    if constexpr (HWY_TARGET == HWY_STATIC_TARGET) {
-      std::memcpy(to, from, kLanes * sizeof(Cell));
-    } else {
-      HWY_UNROLL(8)
-      for (size_t i = 0; i < kLanes * sizeof(Cell); i += Lanes(d)) {
-        StoreU(LoadU(d, from + i), d, to + i);
-      }
+    HWY_UNROLL(8)
+    for (size_t i = 0; i < kLanes * sizeof(Cell); i += Lanes(d)) {
+      StoreU(LoadU(d, from + i), d, to + i);
     }
+#endif
   }
 
   Cell* rows_[kCount];

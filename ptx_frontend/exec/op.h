@@ -142,7 +142,7 @@ struct Constant {
   uint32_t id = 0;
   uint64_t bits = 0;
 
-  auto operator<=>(const Constant&) const = default;
+  auto operator<=>(const Constant&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 struct SourceNames {

@@ -19,8 +19,8 @@ bool Scopes::bind(std::string_view name, const Binding& binding) {
 
 std::optional<Binding> Scopes::find(std::string_view name) const {
   if (name.empty()) return std::nullopt;
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    if (const auto binding = find_in(*scope, name)) return binding;
+  for (size_t depth = scopes_.size(); depth-- > 0;) {
+    if (const auto binding = find_in(scopes_[depth], name)) return binding;
   }
   return std::nullopt;
 }

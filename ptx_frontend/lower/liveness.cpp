@@ -19,7 +19,7 @@ std::vector<LiveRange> find_live_ranges(const ir::Function& function) {
     bool is_use;  // Before any write in its block; else a write that no guard limits.
     uint32_t block;
 
-    auto operator<=>(const Event&) const = default;
+    auto operator<=>(const Event&) const = default;  // NOLINT(modernize-use-nullptr)
   };
   std::vector<Event> events;
   std::vector<std::vector<uint32_t>> predecessors(block_count);

@@ -120,15 +120,16 @@ void remove(ir::Block& block, const std::vector<bool>& dead) {
 void remove_dead_code(ir::Function& function) {
   std::vector<uint32_t> uses = count_uses(function);
   const auto is_unused = [&uses](Value result) { return uses[result.index] == 0; };
-  for (auto block = function.blocks.rbegin(); block != function.blocks.rend(); ++block) {
-    std::vector<bool> dead(block->instructions.size());
+  for (size_t number = function.blocks.size(); number-- > 0;) {
+    ir::Block& block = function.blocks[number];
+    std::vector<bool> dead(block.instructions.size());
     for (size_t i = dead.size(); i-- > 0;) {
-      const Instruction& instruction = block->instructions[i];
+      const Instruction& instruction = block.instructions[i];
       dead[i] = instruction.removable() &&
                 std::all_of(instruction.results.begin(), instruction.results.end(), is_unused);
       if (dead[i]) for_each_use(instruction, [&uses](Value value) { --uses[value.index]; });
     }
-    remove(*block, dead);
+    remove(block, dead);
   }
 }
 

@@ -23,17 +23,14 @@ class Scheduler {
   void schedule(ir::Block& block) {
     for (Instruction& instruction : block.instructions) {
       const bool loads = is_plain_load(instruction);
-      if (instruction.flow != Flow::kNext || !(loads || instruction.is_pure())) {
-        flush();
-      } else if (!must_follow_held(instruction)) {
-        if (loads && loads_ == kMaxLoadsAhead) flush();
-      } else if (loads) {
-        flush();
-      } else {
+      const bool may_move = instruction.flow == Flow::kNext && (loads || instruction.is_pure());
+      const bool depends = must_follow_held(instruction);
+      if (may_move && depends && !loads) {
         mark(instruction, true);
         held_.push_back(std::move(instruction));
         continue;
       }
+      if (!may_move || depends || (loads && loads_ == kMaxLoadsAhead)) flush();
       if (loads) {
         mark(instruction, false);
         ++loads_;

@@ -8,7 +8,8 @@ foreach(preset v100 a100 h100)
 endforeach()
 
 add_test(NAME Silicon.a_slower_machine_misses
-         COMMAND heddle run --gpu v100 --set "l1.latency=31 cycles" --at-kernels timed
+         COMMAND sh -c [["$0" "$@"; echo "status $?"]] $<TARGET_FILE:heddle> run --gpu v100
+                 --set "l1.latency=31 cycles" --at-kernels timed
                  ${CMAKE_CURRENT_BINARY_DIR}/silicon v100 "L1 latency")
 set_tests_properties(Silicon.a_slower_machine_misses
-                     PROPERTIES PASS_REGULAR_EXPRESSION "L1 latency .* MISSED" TIMEOUT 300)
+                     PROPERTIES PASS_REGULAR_EXPRESSION "MISSED.*status 1\n" TIMEOUT 300)

@@ -48,6 +48,11 @@ std::optional<Conflict> memory_conflict(const GpuConfig& config) {
     return Conflict{{"dram.refresh", "dram.refresh_interval"},
                     "a refresh must take less than half of the interval"};
   }
+  if (config.dram.refresh != 0 &&
+      config.dram.refresh + config.dram.activate >= config.dram.refresh_interval) {
+    return Conflict{{"dram.activate", "dram.refresh", "dram.refresh_interval"},
+                    "there must be time to open a row between two refreshes"};
+  }
   return std::nullopt;
 }
 

@@ -9,8 +9,38 @@ namespace {
 
 // How often a running kernel's limits are checked and its text is collected.
 constexpr uint64_t kSupervisionCycles = 2048;
+constexpr uint64_t kLongestFlushWait = 1'000'000'000;  // So that the time cannot overflow.
 constexpr size_t kMaxWaitLines = 24;
 constexpr uint64_t kLeastTicksPerCycle = 10;
+
+// It stays the same while nothing happens. A sleep ends by itself, so it counts too.
+uint64_t movement_of(Counters counters) {
+  return counters[Counter::kIssued] + counters[Counter::kStallSleep] +
+         counters[Counter::kCrossbarRequests] + counters[Counter::kDramRequests] +
+         counters[Counter::kL2ReadMisses] + counters[Counter::kSysmemWriteBytes];
+}
+
+std::string describe_waits(const Machine& machine) {
+  std::vector<std::string> lines;
+  for (const auto& report_waits : machine.wait_reporters) report_waits(lines);
+  // The warps come first and memory last, and both ends matter.
+  if (lines.size() > kMaxWaitLines) {
+    const size_t dropped = lines.size() - kMaxWaitLines;
+    *lines.erase(lines.begin() + kMaxWaitLines / 2, lines.end() - kMaxWaitLines / 2 - 1) =
+        fmt::format("({} more)", dropped);
+  }
+  return fmt::format("\n  {}", fmt::join(lines, "\n  "));
+}
+
+struct FlushAnswer final : MemoryListener {
+  void completed(MemoryPayload& /*payload*/) override {
+    has_come = true;
+    came.notify();
+  }
+
+  bool has_come = false;
+  sc_core::sc_event came;
+};
 
 }  // namespace
 
@@ -40,8 +70,27 @@ void Dispatcher::enter_mode(Mode mode, LaunchPayload& launch) {
 }
 
 void Dispatcher::flush(MemoryPayload::Operation operation, LaunchPayload& launch) {
-  MemoryPayload payload;
-  if (memory.send(payload, operation, 0) || launch.fault) return;
+  FlushAnswer answer;
+  MemoryPayload& payload = memory.make_payload(answer);
+  payload.prepare_line(operation, tlm::TLM_IGNORE_COMMAND, 0, 0);
+  payload.access = {};
+  memory.port.send(payload);
+  for (uint64_t movement = kNever; !answer.has_come;) {
+    const uint64_t latest = movement_of(machine_.counters);
+    if (std::exchange(movement, latest) != latest) {
+      wait(clock_.time_of(std::min(config_.simulation.stall_cycles, kLongestFlushWait)),
+           answer.came);
+      continue;
+    }
+    // A fault cannot be raised, because its message would wait in L2 behind the flush.
+    const std::string message =
+        "a write-back from L2 makes no progress:" + describe_waits(machine_);
+    SC_REPORT_WARNING("/Heddle/stall", message.c_str());
+    wait(answer.came);
+  }
+  const bool succeeded = payload.is_response_ok();
+  payload.release();
+  if (succeeded || launch.fault) return;
   launch.fault = {HEDDLE_FAULT_BUS_ERROR, 0,
                   "bus error: a write-back from L2 got an error response"};
 }
@@ -112,26 +161,16 @@ void Dispatcher::end(Running& kernel) {
 }
 
 bool Dispatcher::has_stalled(Running& kernel) {
-  Counters& counters = machine_.counters;
-  const uint64_t movement = counters[Counter::kIssued] + counters[Counter::kCrossbarRequests] +
-                            counters[Counter::kDramRequests] + counters[Counter::kL2ReadMisses];
+  const uint64_t movement = movement_of(read_counters());
   if (std::exchange(kernel.movement, movement) != movement) kernel.moved_at = clock_.now();
   if (clock_.now() - kernel.moved_at < config_.simulation.stall_cycles) return false;
 
-  std::vector<std::string> lines;
-  for (const auto& report_waits : machine_.wait_reporters) report_waits(lines);
-  // The warps come first and memory last, and both ends matter.
-  if (lines.size() > kMaxWaitLines) {
-    const size_t dropped = lines.size() - kMaxWaitLines;
-    *lines.erase(lines.begin() + kMaxWaitLines / 2, lines.end() - kMaxWaitLines / 2 - 1) =
-        fmt::format("({} more)", dropped);
-  }
   LaunchPayload& launch = *kernel.launch;
   if (!launch.fault) {
     launch.fault = {HEDDLE_FAULT_STALLED, 0,
-                    fmt::format("kernel {} has made no progress since cycle {}:\n  {}",
+                    fmt::format("kernel {} has made no progress since cycle {}:{}",
                                 ptx::demangled(kernel.statistics.name), kernel.moved_at,
-                                fmt::join(lines, "\n  "))};
+                                describe_waits(machine_))};
   }
   // One more round abandons its blocks.
   return kernel.is_abandoned;

@@ -20,6 +20,15 @@ set(setup_no_dmi --set simulation.dmi=false)
 set(setup_integrated_no_dmi ${setup_integrated} ${setup_no_dmi})
 set(setup_unoptimised --set simulation.optimise=false)
 set(setup_portable --gpu h100 --set simulation.vector_target=portable)
+foreach(gpu v100 rtx2060 a100 h100 orin)
+  set(setup_at_${gpu} --gpu ${gpu} --mode at --set simulation.check_protocol=true)
+endforeach()
+
+# add_program_test(<name> <argument of `heddle run`>...)
+function(add_program_test name)
+  add_test(NAME ${name} COMMAND heddle run ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 FAIL_REGULAR_EXPRESSION /Heddle/protocol)
+endfunction()
 
 # add_checking_program(<name> SOURCES ... [OPTIONS ...] SETUPS ...)
 # A program that checks itself, and a test of it under each of the setups above.
@@ -27,22 +36,22 @@ function(add_checking_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;OPTIONS;SETUPS")
   heddle_add_cuda_program(${name} SOURCES ${arg_SOURCES} OPTIONS ${arg_OPTIONS})
   foreach(setup IN LISTS arg_SETUPS)
-    add_test(NAME Program.${name}.${setup}
-             COMMAND heddle run ${setup_${setup}} ${CMAKE_CURRENT_BINARY_DIR}/${name})
-    set_tests_properties(Program.${name}.${setup} PROPERTIES TIMEOUT 300)
+    add_program_test(Program.${name}.${setup} ${setup_${setup}} ${CMAKE_CURRENT_BINARY_DIR}/${name})
   endforeach()
 endfunction()
 
-add_checking_program(memory SOURCES memory.cu SETUPS v100 integrated no_dmi integrated_no_dmi)
-add_checking_program(launches SOURCES launches.cu SETUPS v100 integrated_no_dmi)
+add_checking_program(memory SOURCES memory.cu
+                     SETUPS v100 integrated no_dmi integrated_no_dmi at_v100 at_orin)
+add_checking_program(launches SOURCES launches.cu SETUPS v100 integrated_no_dmi at_rtx2060)
 add_checking_program(launches_per_thread SOURCES launches.cu OPTIONS --default-stream per-thread
-                     SETUPS v100)
+                     SETUPS v100 at_orin)
 add_checking_program(language SOURCES language.cu OPTIONS -lineinfo
-                     SETUPS v100 integrated no_dmi unoptimised portable)
-add_checking_program(language_debug SOURCES language.cu OPTIONS -G SETUPS v100 unoptimised)
+                     SETUPS v100 integrated no_dmi unoptimised portable at_a100)
+add_checking_program(language_debug SOURCES language.cu OPTIONS -G SETUPS v100 unoptimised at_v100)
 add_checking_program(math SOURCES math.cu OPTIONS --extended-lambda -arch=sm_80
-                     SETUPS v100 unoptimised portable)
-add_checking_program(linked SOURCES linked_main.cu linked_library.cu OPTIONS -rdc=true SETUPS v100)
+                     SETUPS v100 unoptimised portable at_h100)
+add_checking_program(linked SOURCES linked_main.cu linked_library.cu OPTIONS -rdc=true
+                     SETUPS v100 at_h100)
 
 heddle_add_cuda_program(faults SOURCES faults.cu)
 heddle_add_cuda_program(faults_lineinfo SOURCES faults.cu OPTIONS -lineinfo)

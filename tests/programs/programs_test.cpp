@@ -29,9 +29,9 @@ class Faults : public Command, public testing::WithParamInterface<Fault> {};
 
 TEST_P(Faults, GiveTheirErrorAndTheirPlace) {
   const std::string kernel = GetParam().kernel;
-  for (const char* command :
-       {R"("$PROBES/faults_lineinfo")", R"("$PROBES/faults_debug")",
-        R"(--gpu orin --set simulation.dmi=false "$PROBES/faults_lineinfo")"}) {
+  for (const char* command : {R"("$PROBES/faults_lineinfo")", R"("$PROBES/faults_debug")",
+                              R"(--gpu orin --set simulation.dmi=false "$PROBES/faults_lineinfo")",
+                              R"(--mode at --gpu rtx2060 "$PROBES/faults_lineinfo")"}) {
     SCOPED_TRACE(command);
     const Outcome outcome = shell(fmt::format("heddle run {} {}", command, kernel));
     EXPECT_EQ(outcome.status, 7);
@@ -158,6 +158,36 @@ TEST_F(Programs, InstructionCountsDependNeitherOnLoweringNorOnDmi) {
                           key));
     EXPECT_EQ(kernels().at(0)["warp_instructions"], first["warp_instructions"]) << key;
     EXPECT_EQ(kernels().at(0)["thread_instructions"], first["thread_instructions"]) << key;
+  }
+}
+
+constexpr const char* kRunChecked = "heddle run --mode at --set simulation.check_protocol=true";
+
+TEST_F(Programs, AtCycleLevelRepeatAndCountTheSameInstructions) {
+  output_of(R"(heddle run --stats stats.json "$PROBES/lifetime" work)");
+  const nlohmann::json loose = kernels().at(0);
+  const std::string command =
+      fmt::format(R"({} --stats stats.json "$PROBES/lifetime" work)", kRunChecked);
+  output_of(command);
+  const nlohmann::json timed = kernels();
+  EXPECT_THAT(timed.dump(), HasSubstr("issued"));
+  EXPECT_EQ(timed.at(0)["warp_instructions"], loose["warp_instructions"]);
+  EXPECT_EQ(timed.at(0)["thread_instructions"], loose["thread_instructions"]);
+  output_of(command);
+  EXPECT_EQ(kernels(), timed);
+}
+
+TEST_F(Programs, AtCycleLevelPrintAsTheyDoOtherwise) {
+  for (const char* part : {"printf", "chatter"}) {
+    EXPECT_EQ(output_of(fmt::format(R"({} "$PROBES/lifetime" {})", kRunChecked, part)),
+              output_of(fmt::format(R"(heddle run "$PROBES/lifetime" {})", part)));
+  }
+}
+
+TEST_F(Programs, ExampleTestbenchesPassAtCycleLevelOnEveryPreset) {
+  for (const char* gpu : {"v100", "rtx2060", "a100", "h100", "orin"}) {
+    for (const char* name : {"polynomial", "saxpy", "sum"})
+      output_of(fmt::format(R"({} --gpu {} "$EXAMPLES"/{}.toml)", kRunChecked, gpu, name));
   }
 }
 

@@ -1,5 +1,10 @@
 add_subdirectory(config)
 
-heddle_add_test(gpu_test SOURCES board.cpp dispatch_test.cpp links_test.cpp registers_test.cpp
-                LIBRARIES heddle_gpu heddle_driver SYSTEMC)
-target_compile_definitions(gpu_test PRIVATE SC_INCLUDE_DYNAMIC_PROCESSES)
+heddle_add_test(
+  gpu_test
+  SOURCES board.cpp counters_test.cpp cycle_level_test.cpp dispatch_test.cpp links_test.cpp
+          random_machines_test.cpp registers_test.cpp
+  LIBRARIES heddle_gpu heddle_driver SYSTEMC)
+target_compile_definitions(
+  gpu_test PRIVATE SC_INCLUDE_DYNAMIC_PROCESSES
+                   HEDDLE_CYCLE_LEVEL_PAGE="${PROJECT_SOURCE_DIR}/docs/cycle-level.md")

@@ -60,6 +60,14 @@ uint64_t counter(const KernelStatistics& kernel, std::string_view name) {
   return 0;
 }
 
+void expect_every_slot_counted(const GpuConfig& config, const KernelStatistics& kernel) {
+  uint64_t slots = counter(kernel, "sm.issued") + counter(kernel, "sm.idle");
+  for (const auto& [name, value] : kernel.counters) {
+    if (std::string_view(name).starts_with("sm.stall_")) slots += value;
+  }
+  EXPECT_EQ(slots, kernel.cycles * config.sm.count * config.sm.schedulers);
+}
+
 Board::Board(const sc_core::sc_module_name& name, const GpuConfig& config, Wiring* wiring)
     : sc_module(name), gpu("gpu", with_checkers(config), wiring) {
   regs.bind(gpu.regs);
@@ -146,6 +154,13 @@ uint64_t Board::upload(const std::vector<uint32_t>& words) {
   EXPECT_EQ(heddle_alloc(device, 4 * words.size(), &address), HEDDLE_OK);
   EXPECT_EQ(heddle_write(device, 0, address, words.data(), 4 * words.size()), HEDDLE_OK);
   return address;
+}
+
+Board::Shared Board::share(size_t words) {
+  void* memory = nullptr;
+  uint64_t address = 0;
+  EXPECT_EQ(heddle_alloc_host(device, 4 * words, &memory, &address), HEDDLE_OK);
+  return {{static_cast<uint32_t*>(memory), words}, address};
 }
 
 std::vector<uint32_t> Board::download(uint64_t address, size_t words) {

@@ -22,11 +22,18 @@ GpuConfig small_gpu(bool integrated = false);
 GpuConfig timed_gpu(bool integrated = false);
 
 uint64_t counter(const KernelStatistics& kernel, std::string_view name);
+void expect_every_slot_counted(const GpuConfig& config, const KernelStatistics& kernel);
 
 // A GPU, system RAM and a CPU process that runs `program` with the driver open. Every link has a
 // protocol checker.
 class Board : public sc_core::sc_module, private GpuObserver {
  public:
+  // Memory of the CPU's that the GPU can use too.
+  struct Shared {
+    std::span<uint32_t> words;
+    uint64_t address;
+  };
+
   std::function<void()> program;
 
   Gpu<32, 64, 256> gpu;
@@ -50,6 +57,7 @@ class Board : public sc_core::sc_module, private GpuObserver {
   // These fail the test on an error.
   const heddle_kernel* load(const std::string& ptx);
   uint64_t upload(const std::vector<uint32_t>& words);
+  Shared share(size_t words);
   std::vector<uint32_t> download(uint64_t address, size_t words);
   void launch(const heddle_kernel* kernel, uint32_t blocks, uint32_t threads,
               std::vector<uint64_t> arguments, uint32_t shared_bytes = 0, unsigned ring = 0);

@@ -86,11 +86,11 @@ TEST(Time, OfAKernelIsWhatThePlatformSeesAndGrowsWithItsWork) {
       .reg .u32 i; .reg .f32 a; .reg .pred q; ld.param.u32 i, [count]; mov.f32 a, 1.0;
       again: fma.rn.f32 a, a, a, a; sub.u32 i, i, 1; setp.ne.u32 q, i, 0; @q bra again; })");
     for (const uint32_t blocks : {100, 1000}) {
-      const sc_core::sc_time start = sc_core::sc_time_stamp();
+      const double start = sc_core::sc_time_stamp().to_seconds();
       board.launch(kernel, blocks, 256, {100});
       EXPECT_EQ(heddle_synchronize(board.device), HEDDLE_OK);
       const KernelStatistics& statistics = board.kernels.back();
-      const double elapsed = (sc_core::sc_time_stamp() - start).to_seconds() * config.sm.clock;
+      const double elapsed = (sc_core::sc_time_stamp().to_seconds() - start) * config.sm.clock;
       // The launch and the fence behind it are each fetched in 100 cycles.
       EXPECT_NEAR(elapsed, statistics.cycles + 200, 3);
       EXPECT_EQ(statistics.warp_instructions, blocks * 8 * 402);

@@ -3,6 +3,8 @@ project(Heddle VERSION 0.1.0 LANGUAGES C CXX)
 
 option(HEDDLE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HEDDLE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(HEDDLE_BUILD_TOOLS "Build the heddle command and its platforms" ${PROJECT_IS_TOP_LEVEL})
+option(HEDDLE_INSTALL "Add the install and package rules" ${PROJECT_IS_TOP_LEVEL})
 option(HEDDLE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -16,7 +18,8 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# A folder of their own, as when installed, so that the CUDA libraries never hide NVIDIA's.
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/heddle)
 
 # A fused multiply-add that the source did not ask for would make results depend on the host.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off
@@ -24,13 +27,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-
 
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
-find_package(CUDAToolkit 13 QUIET)
-pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET systemc)
-
-# Debian builds SystemC as C++17, and the library checks at link time that its users agree.
-add_library(heddle_systemc INTERFACE)
-target_link_libraries(heddle_systemc INTERFACE PkgConfig::SystemC)
-target_compile_definitions(heddle_systemc INTERFACE SC_CPLUSPLUS=201703L)
+if(HEDDLE_BUILD_TOOLS)
+  find_package(CUDAToolkit 13 QUIET)
+endif()
+include(tools/packaging/choose_systemc.cmake)
 
 # Lets `target` and its users include "<folder>/...". No target sees the source root, so a file can
 # include only from the folders that its target links.
@@ -50,13 +50,20 @@ endfunction()
 add_subdirectory(ptx_frontend)
 add_subdirectory(tlm_adapters)
 add_subdirectory(sc_models)
-add_subdirectory(platforms)
-add_subdirectory(tools)
+if(HEDDLE_BUILD_TOOLS)
+  add_subdirectory(platforms)
+  add_subdirectory(tools)
+else()
+  add_subdirectory(platforms/driver)
+endif()
+if(HEDDLE_INSTALL)
+  add_subdirectory(tools/packaging)
+endif()
 
 if(HEDDLE_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()
-if(HEDDLE_BUILD_TESTS)
+if(HEDDLE_BUILD_TESTS AND HEDDLE_BUILD_TOOLS)
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -1,7 +1,9 @@
-add_executable(embedded_gpu systemc/embedded_gpu.cpp)
-target_link_libraries(embedded_gpu PRIVATE Heddle::gpu Heddle::driver)
-set_target_properties(embedded_gpu PROPERTIES CXX_STANDARD 17 RUNTIME_OUTPUT_DIRECTORY
-                                                              ${CMAKE_CURRENT_BINARY_DIR})
+foreach(name embedded_gpu own_dram_channel own_l2_slice test_one_block)
+  add_executable(${name} systemc/${name}.cpp)
+  target_link_libraries(${name} PRIVATE Heddle::gpu Heddle::driver)
+  set_target_properties(${name} PROPERTIES CXX_STANDARD 17 RUNTIME_OUTPUT_DIRECTORY
+                                                           ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()
 
 if(CUDAToolkit_FOUND)
   add_custom_command(

@@ -7,6 +7,7 @@ add_subdirectory(config)
 add_library(heddle_gpu STATIC
   caches/caches.cpp
   caches/l2_pipeline.cpp
+  caches/slice_bridge.cpp
   caches/sm_cache.cpp
   command_processor/command_processor.cpp
   command_processor/load_options.cpp
@@ -20,6 +21,7 @@ add_library(heddle_gpu STATIC
   dispatcher/occupancy.cpp
   dispatcher/timed_dispatch.cpp
   dram/dram_channel.cpp
+  dram/lone_channel.cpp
   front_end/front_end.cpp
   gpu.cpp
   links/control_links.cpp
@@ -44,6 +46,6 @@ add_library(heddle_gpu STATIC
 )
 add_library(Heddle::gpu ALIAS heddle_gpu)
 heddle_expose_folder(heddle_gpu sc_models)
-target_link_libraries(heddle_gpu PUBLIC heddle_config heddle_headers heddle_ptx heddle_tlm
-                      PRIVATE fmt::fmt)
+target_link_libraries(heddle_gpu PUBLIC heddle_adapters heddle_config heddle_headers heddle_ptx
+                                        heddle_tlm PRIVATE fmt::fmt)
 target_compile_definitions(heddle_gpu PRIVATE SC_INCLUDE_DYNAMIC_PROCESSES)

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "sc_models/caches/caches.h"
+#include "sc_models/caches/slice_bridge.h"
 #include "sc_models/command_processor/command_processor.h"
 #include "sc_models/copy_engine/copy_engine.h"
 #include "sc_models/crossbar/crossbar.h"
@@ -34,7 +35,7 @@ const GpuConfig& validated(const GpuConfig& config) {
 }  // namespace
 
 struct GpuBase::Blocks {
-  Blocks(const GpuConfig& description, Wiring& link_maker)
+  Blocks(const GpuConfig& description, const OwnBlocks& own, Wiring& link_maker)
       : machine(validated(description)), wiring(link_maker) {
     connect("front_end_to_command_processor", front_end.commands, command_processor.registers);
     connect("command_processor_to_front_end", command_processor.interrupts, front_end.interrupts);
@@ -47,7 +48,8 @@ struct GpuBase::Blocks {
     connect_to_crossbar("aperture", front_end.memory.socket);
     connect_to_crossbar("dispatcher", dispatcher.memory.socket);
     build_sms();
-    build_memory();
+    for (unsigned slice = 0; slice < config.l2.slices; ++slice) build_slice(slice, own);
+    build_dram();
   }
 
   // The socket itself, or that of a checker behind it.
@@ -93,12 +95,25 @@ struct GpuBase::Blocks {
     }
   }
 
-  void build_memory() {
-    fill(l2, config.l2.slices);
-    for (size_t i = 0; i < l2.size(); ++i) {
-      connect(fmt::format("crossbar_to_l2_{}", i), crossbar.out[i], l2[i].in);
-      connect(fmt::format("l2_{}_to_router", i), l2[i].out, router.in[i]);
+  void build_slice(unsigned number, const OwnBlocks& own) {
+    const std::string name = fmt::format("l2_{}", number);
+    const auto place = [&](MemoryTarget& in, MemoryInitiator& out) {
+      connect("crossbar_to_" + name, crossbar.out[number], in);
+      connect(name + "_to_router", out, router.in[number]);
+    };
+    auto slice = own.l2_slice ? own.l2_slice(name.c_str(), number) : nullptr;
+    if (!slice) {
+      L2Slice& built_in = l2.emplace_back(name.c_str(), machine);
+      return place(built_in.in, built_in.out);
     }
+    SliceBridge& bridge = bridges.emplace_back((name + "_bridge").c_str(), machine);
+    place(bridge.in, bridge.memory.socket);
+    checked("bridge_to_" + name, bridge.to_slice).bind(slice->requests());
+    checked(name + "_to_bridge", slice->memory()).bind(bridge.from_slice);
+    own_slices.push_back(std::move(slice));
+  }
+
+  void build_dram() {
     if (config.memory.integrated || config.memory.external) return;
     store.emplace(config.memory.size);
     dram.init(config.memory.channels, [this](const char* name, size_t) {
@@ -126,16 +141,20 @@ struct GpuBase::Blocks {
   sc_core::sc_vector<ConstantCache> constant{"constant"};
   Mmu mmu{"mmu", machine, size_t{2} * config.sm.count + kOtherMmuClients};
   Crossbar crossbar{"crossbar", machine, mmu.in.size() + kOtherCrossbarInputs};
-  sc_core::sc_vector<L2Slice> l2{"l2"};
+  std::deque<L2Slice> l2;
+  std::deque<SliceBridge> bridges;
+  std::vector<std::unique_ptr<blocks::L2Slice>> own_slices;
   MemoryRouter router{"router", machine};
   sc_core::sc_vector<DramChannel> dram{"dram"};
 };
 
-GpuBase::GpuBase(const sc_core::sc_module_name& name, const GpuConfig& config, Wiring* wiring)
+GpuBase::GpuBase(const sc_core::sc_module_name& name, const GpuConfig& config, const OwnBlocks& own)
     : sc_module(name) {
   Wiring direct;
-  blocks_ = std::make_unique<Blocks>(config, wiring != nullptr ? *wiring : direct);
+  blocks_ = std::make_unique<Blocks>(config, own, own.wiring != nullptr ? *own.wiring : direct);
   blocks_->front_end.irq(irq);
+  blocks_->front_end.clock_period(clock_period);
+  blocks_->front_end.reset(reset);
 }
 
 GpuBase::~GpuBase() = default;

@@ -19,13 +19,11 @@ class Clock {
 
   // The first representable time at or after the edge.
   Ticks edge(uint64_t cycle) const {
-    return (__uint128_t{cycle} * ticks_per_second() + hertz_ - 1) / hertz_;
+    return origin_ + ticks_in(cycle > origin_cycle_ ? cycle - origin_cycle_ : 0);
   }
-  sc_core::sc_time time_of(uint64_t cycle) const {
-    return sc_core::sc_time::from_value(edge(cycle));
+  uint64_t cycle_at(Ticks time) const {
+    return origin_cycle_ + cycles_in(time > origin_ ? time - origin_ : 0);
   }
-
-  uint64_t cycle_at(Ticks time) const { return __uint128_t{time} * hertz_ / ticks_per_second(); }
   uint64_t cycle_at(const sc_core::sc_time& time) const { return cycle_at(time.value()); }
   uint64_t now() const { return cycle_at(ticks_now()); }
 
@@ -35,15 +33,38 @@ class Clock {
     return sc_core::sc_time::from_value(time > ticks_now() ? time - ticks_now() : 0);
   }
 
+  // Lengths of time, at the present rate.
+  sc_core::sc_time time_of(uint64_t cycles) const {
+    return sc_core::sc_time::from_value(ticks_in(cycles));
+  }
+  uint64_t cycles_in(Ticks length) const {
+    return __uint128_t{length} * hertz_ / ticks_per_second();
+  }
+
+  // The cycles count on from where they are. Earlier ones can no longer be converted.
+  void retune(uint64_t hertz) {
+    if (hertz == hertz_) return;
+    origin_cycle_ = now();
+    origin_ = ticks_now();
+    hertz_ = hertz;
+  }
+
+  uint64_t hertz() const { return hertz_; }
   uint64_t ticks_per_cycle() const { return ticks_per_second() / hertz_; }
 
  private:
+  Ticks ticks_in(uint64_t cycles) const {
+    return (__uint128_t{cycles} * ticks_per_second() + hertz_ - 1) / hertz_;
+  }
+
   uint64_t ticks_per_second() const {
     if (ticks_per_second_ == 0) ticks_per_second_ = sc_core::sc_time(1, sc_core::SC_SEC).value();
     return ticks_per_second_;
   }
 
   uint64_t hertz_;
+  Ticks origin_ = 0;
+  uint64_t origin_cycle_ = 0;
   mutable uint64_t ticks_per_second_ = 0;
 };
 

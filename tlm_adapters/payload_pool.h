@@ -28,8 +28,8 @@ class PayloadPool : public tlm::tlm_mm_interface {
   }
 
   template <class Visit>
-  void for_each_in_use(Visit visit) const {
-    for (const Payload& payload : all_) {
+  void for_each_in_use(Visit visit) {
+    for (Payload& payload : all_) {
       if (payload.get_ref_count() > 0) visit(payload);
     }
   }

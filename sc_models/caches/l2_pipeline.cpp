@@ -64,13 +64,10 @@ void L2Pipeline::tick() {
   const uint64_t now = clock_.now();
   if (!in_.empty() && now >= free_at_) {
     MemoryPayload& request = in_.front();
-    const bool bypasses = is_system(request.get_address()) &&
-                          request.access.scope == ptx::Scope::kSystem &&
-                          request.access.ordering != ptx::Ordering::kWeak;
     // A response or room below wakes the slice again.
-    if (!(request.is_flush() ? try_flush(request)
-          : bypasses         ? try_bypass(request)
-                             : try_cached(request)))
+    if (!(request.is_flush()      ? try_flush(request)
+          : request.bypasses_l2() ? try_bypass(request)
+                                  : try_cached(request)))
       return;
     free_at_ = now + std::max(count_sectors(request.bytes), 1U);
     in_.pop();
@@ -178,7 +175,10 @@ bool L2Pipeline::try_flush(MemoryPayload& request) {
     return false;
   }
   // Nobody waits for a write-back, so this is the first chance to report its failure.
-  if (std::exchange(write_back_failed_, false)) request.fail(MemoryPayload::Failure::kBusError);
+  if (const std::optional<uint64_t> address = std::exchange(failed_write_back_, std::nullopt)) {
+    request.set_address(*address);
+    request.fail(MemoryPayload::Failure::kBusError);
+  }
   answer(request);
   return true;
 }
@@ -190,7 +190,8 @@ void L2Pipeline::absorb(MemoryPayload& response) {
   } else if (response.next_waiting != nullptr) {
     finish_bypass(*response.next_waiting, response);
   } else {
-    write_back_failed_ = write_back_failed_ || !response.is_response_ok();
+    if (!response.is_response_ok() && !failed_write_back_)
+      failed_write_back_ = response.get_address() + first_byte(response.bytes);
     std::erase(unsettled_, response.get_address());
   }
   response.release();
@@ -277,14 +278,25 @@ MemoryPayload& L2Pipeline::make_request(tlm::tlm_command command, uint64_t addre
 }
 
 void L2Pipeline::debug(MemoryPayload& payload, unsigned bytes) {
-  for (unsigned at = 0; at < bytes && store_; ++at) {
-    const uint64_t address = payload.get_address() + at;
-    const unsigned offset = address % kLineBytes;
-    const Line* const line = find(set_of(address - offset), address - offset);
-    if (line == nullptr || (line->valid & byte_range(offset, 1)) == 0) continue;
-    if (payload.is_read()) payload.get_data_ptr()[at] = data_of(*line)[offset];
-    if (payload.is_write()) data_of(*line)[offset] = payload.get_data_ptr()[at];
-  }
+  if (!store_) return;
+  const unsigned offset = payload.get_address() % kLineBytes;
+  const uint64_t address = payload.get_address() - offset;
+  const ByteMask wanted = byte_range(offset, bytes);
+  const auto meet = [&](LineData& held, ByteMask valid) {
+    for_each_run(valid & wanted, [&](unsigned first, unsigned count) {
+      uint8_t* const data = payload.get_data_ptr() + (first - offset);
+      if (payload.is_read()) std::copy_n(&held[first], count, data);
+      if (payload.is_write()) std::copy_n(data, count, &held[first]);
+    });
+  };
+  pool_.for_each_in_use([&](MemoryPayload& sent) {
+    if (sent.is_write() && sent.get_address() == address) meet(sent.line, sent.bytes);
+  });
+  Line* const line = find(set_of(address), address);
+  if (line == nullptr) return;
+  // A fill on its way must not undo the write.
+  if (payload.is_write()) line->valid |= wanted;
+  meet(data_of(*line), line->valid);
 }
 
 }  // namespace heddle

@@ -18,7 +18,8 @@ class L2Pipeline {
  public:
   L2Pipeline(Machine& machine, MemoryTarget& in, MemoryInitiator& out);
 
-  // Makes the first `bytes` of a debug transaction see, or change, what the cache holds.
+  // Makes the first `bytes` of a debug transaction see, or change, what the cache holds or is
+  // writing back. They lie within one line.
   void debug(MemoryPayload& payload, unsigned bytes);
 
  private:
@@ -75,7 +76,7 @@ class L2Pipeline {
   uint32_t outstanding_ = 0;
   // Lines with a write-back or a bypass under way. Memory may reorder, so nothing may follow yet.
   std::vector<uint64_t> unsettled_;
-  bool write_back_failed_ = false;
+  std::optional<uint64_t> failed_write_back_;
 };
 
 }  // namespace heddle

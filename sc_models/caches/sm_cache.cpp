@@ -18,7 +18,7 @@ constexpr uint32_t kCyclesOutside = 2;
 SmCache::SmCache(Machine& machine, const Shape& shape, MemoryTarget& in, MemoryInitiator& out)
     : machine_(machine),
       shape_(shape),
-      clock_(machine.config.sm.clock),
+      clock_(machine.sm_clock),
       in_(in, machine.config.l1.queue),
       out_(out) {
   in_.on_request = out_.on_room = [this] { wake(); };

@@ -69,7 +69,7 @@ class SmCache final : private MemoryListener {
 
   Machine& machine_;
   const Shape shape_;
-  Clock clock_;
+  const Clock& clock_;
   TargetPort<MemoryProtocol> in_;
   InitiatorPort<MemoryProtocol> out_;
   PayloadPool<MemoryPayload> pool_;

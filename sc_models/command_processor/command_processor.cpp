@@ -20,13 +20,12 @@ CommandProcessor::CommandProcessor(const sc_core::sc_module_name& name, Machine&
       log(machine, [this] { return await_log_room(); }),
       machine_(machine),
       config_(machine.config),
-      clock_(config_.sm.clock),
       modules_(config_, memory) {
-  registers.on_transport = [this](tlm::tlm_generic_payload& payload, sc_core::sc_time& /*delay*/) {
-    access_register(payload);
+  registers.on_transport = [this](tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
+    access_register(payload, delay);
   };
   registers.on_debug = [this](tlm::tlm_generic_payload& payload) {
-    access_register(payload);
+    access_register(payload, sc_core::SC_ZERO_TIME);
     return payload.is_response_ok() ? 4U : 0U;
   };
 
@@ -42,7 +41,7 @@ void CommandProcessor::serve(Ring& ring) {
   for (;;) {
     while (stopped_ || ring.get == ring.put) wait(ring.doorbell);
     ring.busy = true;
-    wait(std::max(clock_.time_of(kFetchCycles), memory.take_delay()));
+    await_fetch(ring);
     std::optional<Fault> pending;
     try {
       if (!stopped_) {
@@ -63,6 +62,12 @@ void CommandProcessor::serve(Ring& ring) {
     ring.busy = false;
     if (resetting_) may_reset_.notify();
   }
+}
+
+void CommandProcessor::await_fetch(Ring& ring) {
+  if (ring.rung_at > ticks_now()) wait(sc_core::sc_time::from_value(ring.rung_at - ticks_now()));
+  while (!machine_.clock_runs && !stopped_) wait(machine_.clock_started | news_);
+  wait(std::max(Clock(machine_.input_hertz).time_of(kFetchCycles), memory.take_delay()));
 }
 
 CommandProcessor::Packet CommandProcessor::fetch(const RingRegisters& ring) {

@@ -32,6 +32,7 @@ class CommandProcessor : public sc_core::sc_module {
     bool busy = false;
     Job* job = nullptr;  // What it waits for in another block.
     sc_core::sc_event doorbell;
+    Ticks rung_at = 0;  // A CPU that runs ahead rings in the future.
   };
 
   struct Packet {
@@ -45,11 +46,12 @@ class CommandProcessor : public sc_core::sc_module {
 
   // registers.cpp
   std::optional<uint32_t> read_register(uint64_t offset) const;
-  bool write_register(uint64_t offset, uint32_t value);
-  void access_register(tlm::tlm_generic_payload& payload);
+  bool write_register(uint64_t offset, uint32_t value, const sc_core::sc_time& delay);
+  void access_register(tlm::tlm_generic_payload& payload, const sc_core::sc_time& delay);
 
   // command_processor.cpp: the life of the rings.
   void serve(Ring& ring);
+  void await_fetch(Ring& ring);
   Packet fetch(const RingRegisters& ring);
   void set_page_table();
   void interrupt(uint32_t causes);
@@ -72,12 +74,13 @@ class CommandProcessor : public sc_core::sc_module {
 
   Machine& machine_;
   const GpuConfig& config_;
-  Clock clock_;
+
   ModuleStore modules_;
   std::array<Ring, HEDDLE_RING_COUNT> rings_;
   uint64_t page_table_ = 0;
   bool page_table_changed_ = true;
   uint64_t launch_count_ = 0;
+  unsigned launches_running_ = 0;
 
   bool stopped_ = false;  // By a fault or for a reset.
   bool resetting_ = false;

@@ -138,6 +138,7 @@ void CommandProcessor::launch(Ring& ring, const Packet& packet) {
   const std::shared_ptr<Module> module = modules_.get(header.module);
   const ptx::Kernel& kernel = module->kernel_to_launch(header.kernel);
 
+  if (launches_running_ == 0) machine_.sm_clock.retune(machine_.input_hertz);
   ptx::Launch launch = {.grid = std::to_array(header.grid),
                         .block = std::to_array(header.block),
                         .dynamic_shared_bytes = header.dynamic_shared_bytes,
@@ -148,7 +149,7 @@ void CommandProcessor::launch(Ring& ring, const Packet& packet) {
                         .environment = std::to_array(header.environment),
                         .sm_count = config_.sm.count,
                         .sm_warps = config_.sm.max_threads / ptx::kLanes,
-                        .clock_hertz = config_.sm.clock,
+                        .clock_hertz = machine_.sm_clock.hertz(),
                         .reuse = &machine_.reuse};
   check_launch(config_, kernel, launch, header);
   const uint8_t* const parameters = packet.bytes.data() + sizeof header;
@@ -157,6 +158,7 @@ void CommandProcessor::launch(Ring& ring, const Packet& packet) {
   const std::shared_ptr<ptx::Grid> grid(new ptx::Grid(kernel, std::move(launch)),
                                         [module](ptx::Grid* ended) { delete ended; });
   LaunchPayload payload = {{}, grid, header.local_memory, header.local_memory_bytes};
+  ++launches_running_;
   while (!payload.ended) {
     delegate(ring, launches, payload);
     const ptx::KernelOutput output = std::exchange(grid->output(), {});
@@ -169,6 +171,7 @@ void CommandProcessor::launch(Ring& ring, const Packet& packet) {
       if (!payload.fault) payload.fault = fault;
     }
   }
+  --launches_running_;
   if (payload.fault) throw Fault(*payload.fault);
 }
 

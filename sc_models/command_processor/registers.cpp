@@ -71,7 +71,8 @@ std::optional<uint32_t> CommandProcessor::read_register(uint64_t offset) const {
 }
 
 // Returns false for a register that is read-only.
-bool CommandProcessor::write_register(uint64_t offset, uint32_t value) {
+bool CommandProcessor::write_register(uint64_t offset, uint32_t value,
+                                      const sc_core::sc_time& delay) {
   if (const uint64_t at = offset - HEDDLE_REG_RINGS; at < kRingRegisterBytes) {
     Ring& ring = rings_[at / HEDDLE_RING_STRIDE];
     switch (at % HEDDLE_RING_STRIDE) {
@@ -81,6 +82,7 @@ bool CommandProcessor::write_register(uint64_t offset, uint32_t value) {
         ring.size = value;
         return true;
       case HEDDLE_RING_PUT:
+        if (ring.get == ring.put) ring.rung_at = ticks_now() + delay.value();
         ring.put = value;
         ring.doorbell.notify();
         announce();
@@ -118,14 +120,15 @@ bool CommandProcessor::write_register(uint64_t offset, uint32_t value) {
 }
 
 // The front end has checked that the access is one aligned word.
-void CommandProcessor::access_register(tlm::tlm_generic_payload& payload) {
+void CommandProcessor::access_register(tlm::tlm_generic_payload& payload,
+                                       const sc_core::sc_time& delay) {
   std::optional<uint32_t> value = read_register(payload.get_address());
   payload.set_response_status(value ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE);
   if (!value) return;
   if (payload.is_read()) std::memcpy(payload.get_data_ptr(), &*value, 4);
   if (!payload.is_write()) return;
   std::memcpy(&*value, payload.get_data_ptr(), 4);
-  if (!write_register(payload.get_address(), *value))
+  if (!write_register(payload.get_address(), *value, delay))
     payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
 }
 

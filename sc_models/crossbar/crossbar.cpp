@@ -130,7 +130,10 @@ void Crossbar::broadcast(MemoryPayload& flush, Ticks arrival) {
 
 void Crossbar::completed(MemoryPayload& part) {
   MemoryPayload& flush = *reinterpret_cast<MemoryPayload*>(part.tag);
-  if (!part.is_response_ok()) flush.fail(part.failure);
+  if (!part.is_response_ok()) {
+    flush.set_address(part.get_address());
+    flush.fail(part.failure);
+  }
   part.release();
   if (--flush.unfinished_parts != 0) return;
   flush.succeed();

@@ -23,7 +23,7 @@ Dispatcher::Dispatcher(const sc_core::sc_module_name& name, Machine& machine)
       memory("memory", machine, MemoryClient::kUngated),
       machine_(machine),
       config_(machine.config),
-      clock_(config_.sm.clock),
+      clock_(machine.sm_clock),
       free_(config_.sm.count, Resources::of_sm(config_)),
       wanted_mode_(config_.simulation.mode),
       timed_kernels_(config_.simulation.at_kernels) {
@@ -122,7 +122,7 @@ bool Dispatcher::advance(Running& kernel) {
   kernel.cold_bytes += machine_.reuse.cold_bytes() - cold_before;
   const __uint128_t dram_bytes = std::min(kernel.cold_bytes, kernel.tally.global_bytes);
   const auto dram_cycles =
-      static_cast<uint64_t>(dram_bytes * config_.sm.clock / config_.memory.bandwidth);
+      static_cast<uint64_t>(dram_bytes * clock_.hertz() / config_.memory.bandwidth);
   kernel.cycle = std::max(kernel.cycle, kernel.pattern.placement.cycle + dram_cycles);
   return charged > 0 || launch.cancelled || launch.fault;
 }

@@ -86,7 +86,7 @@ class Dispatcher : public sc_core::sc_module {
 
   Machine& machine_;
   const GpuConfig& config_;
-  Clock clock_;
+  const Clock& clock_;
   std::vector<Resources> free_;
   std::list<Running> running_;
   sc_core::sc_event has_work_;

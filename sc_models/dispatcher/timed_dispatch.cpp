@@ -88,11 +88,11 @@ void Dispatcher::flush(MemoryPayload::Operation operation, LaunchPayload& launch
     SC_REPORT_WARNING("/Heddle/stall", message.c_str());
     wait(answer.came);
   }
-  const bool succeeded = payload.is_response_ok();
+  if (!payload.is_response_ok() && !launch.fault) {
+    launch.fault = {HEDDLE_FAULT_BUS_ERROR, payload.get_address() & ~kSystemAddress,
+                    "bus error: " + describe_failed_flush(payload)};
+  }
   payload.release();
-  if (succeeded || launch.fault) return;
-  launch.fault = {HEDDLE_FAULT_BUS_ERROR, 0,
-                  "bus error: a write-back from L2 got an error response"};
 }
 
 Counters Dispatcher::read_counters() {
@@ -130,7 +130,7 @@ bool Dispatcher::start(Running& kernel) {
   LaunchPayload& launch = *kernel.launch;
   kernel.counters_before = read_counters();
   const uint64_t fastest =
-      std::max({config_.sm.clock, config_.crossbar.clock, config_.l2.clock, config_.memory.clock});
+      std::max({clock_.hertz(), config_.crossbar.clock, config_.l2.clock, config_.memory.clock});
   if (Clock(fastest).ticks_per_cycle() < kLeastTicksPerCycle) {
     launch.fault = {
         HEDDLE_FAULT_BAD_COMMAND, 0,

@@ -24,7 +24,7 @@ DramChannel::DramChannel(const sc_core::sc_module_name& name, Machine& machine,
           std::max<uint64_t>(machine.config.memory.bandwidth / machine.config.memory.channels, 1)),
       banks_(timing_.banks) {
   socket.on_transport = [this](tlm::tlm_generic_payload& payload, sc_core::sc_time& /*delay*/) {
-    move_data(payload);
+    serve(payload);
   };
   socket.on_debug = [this](tlm::tlm_generic_payload& payload) {
     move_data(payload);
@@ -39,6 +39,14 @@ DramChannel::DramChannel(const sc_core::sc_module_name& name, Machine& machine,
   port_.on_request = [this] {
     if (queue_.size() < timing_.queue) alarm_.set(clock_.edge(clock_.now() + 1));
   };
+}
+
+void DramChannel::serve(tlm::tlm_generic_payload& payload) {
+  if (payload.get_byte_enable_ptr() != nullptr)
+    return payload.set_response_status(tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE);
+  if (payload.get_streaming_width() < payload.get_data_length())
+    return payload.set_response_status(tlm::TLM_BURST_ERROR_RESPONSE);
+  move_data(payload);
 }
 
 void DramChannel::move_data(tlm::tlm_generic_payload& payload) {
@@ -68,7 +76,10 @@ void DramChannel::admit() {
   while (!port_.empty() && queue_.size() < timing_.queue) {
     tlm::tlm_generic_payload& payload = port_.pop();
     const AddressMap& map = machine_.addresses;
-    const uint64_t number = map.in_channel(map.place_of(payload.get_address())) / timing_.row;
+    const uint64_t address = machine_.config.memory.external
+                                 ? payload.get_address()
+                                 : map.in_channel(map.place_of(payload.get_address()));
+    const uint64_t number = address / timing_.row;
     const uint64_t row = number / banks_.size();
     const auto bank = static_cast<uint32_t>((number + scramble(row)) % banks_.size());
     queue_.push_back({&payload, bank, row, payload.is_write()});
@@ -144,7 +155,7 @@ uint64_t DramChannel::issue(uint64_t now) {
                  (turns ? clock_.edge(timing_.turnaround) : 0);
   ++machine_.counters[Counter::kDramRequests];
   machine_.counters[writing_ ? Counter::kDramWriteBytes : Counter::kDramReadBytes] += bytes;
-  move_data(payload);
+  serve(payload);
   answers_.push(bus_free_at_ + clock_.edge(timing_.latency), &payload);
 
   if (--banks_[chosen->bank].queued_hits == 0) has_closed_requests_ = true;

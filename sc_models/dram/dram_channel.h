@@ -7,7 +7,8 @@
 
 namespace heddle {
 
-// A built-in memory channel. All of them share one store, and take the GPU's physical addresses.
+// A built-in memory channel. A GPU's share one store and take its physical addresses, but with
+// `memory.external` each has addresses of its own.
 // Non-blocking transactions meet banks, row buffers, refresh and an FR-FCFS scheduler.
 class DramChannel : public sc_core::sc_module {
  public:
@@ -29,6 +30,7 @@ class DramChannel : public sc_core::sc_module {
     uint32_t queued_hits = 0;
   };
 
+  void serve(tlm::tlm_generic_payload& payload);
   void move_data(tlm::tlm_generic_payload& payload);
   void tick();
   void admit();

@@ -23,13 +23,14 @@ tlm::tlm_response_status check_shape(const tlm::tlm_generic_payload& payload) {
                                                          : tlm::TLM_OK_RESPONSE;
 }
 
-std::optional<uint64_t> describe_machine(const GpuConfig& config, uint64_t offset) {
+std::optional<uint64_t> describe_machine(const Machine& machine, uint64_t offset) {
+  const GpuConfig& config = machine.config;
   const std::pair<heddle_register, uint64_t> values[] = {
       {HEDDLE_REG_ID, HEDDLE_ID},
       {HEDDLE_REG_VERSION, HEDDLE_INTERFACE_VERSION},
       {HEDDLE_REG_COMPUTE_CAPABILITY, config.compute_capability},
       {HEDDLE_REG_SM_COUNT, config.sm.count},
-      {HEDDLE_REG_SM_CLOCK_KHZ, config.sm.clock / 1000},
+      {HEDDLE_REG_SM_CLOCK_KHZ, machine.input_hertz / 1000},
       {HEDDLE_REG_SM_MAX_THREADS, config.sm.max_threads},
       {HEDDLE_REG_SM_MAX_BLOCKS, config.sm.max_blocks},
       {HEDDLE_REG_SM_REGISTERS, config.sm.registers},
@@ -56,7 +57,10 @@ std::optional<uint64_t> describe_machine(const GpuConfig& config, uint64_t offse
 }  // namespace
 
 FrontEnd::FrontEnd(const sc_core::sc_module_name& name, Machine& machine)
-    : sc_module(name), memory("memory", machine, MemoryClient::kGated), config_(machine.config) {
+    : sc_module(name),
+      memory("memory", machine, MemoryClient::kGated),
+      machine_(machine),
+      config_(machine.config) {
   regs.register_b_transport(this, &FrontEnd::access_register);
   regs.register_transport_dbg(this, &FrontEnd::peek_register);
   aperture.register_b_transport(this, &FrontEnd::access_aperture);
@@ -72,10 +76,49 @@ FrontEnd::FrontEnd(const sc_core::sc_module_name& name, Machine& machine)
   sc_core::sc_spawn([this] { irq.write((irq_status_ & irq_enable_) != 0); }, "drive_irq", &options);
 }
 
+void FrontEnd::end_of_elaboration() {
+  if (reset.size() != 0) sc_core::sc_spawn([this] { follow_reset(); }, "follow_reset");
+  if (clock_period.size() == 0) return;
+  sc_core::sc_spawn_options options;
+  options.spawn_method();
+  options.set_sensitivity(&clock_period->value_changed_event());
+  sc_core::sc_spawn([this] { follow_clock(); }, "follow_clock", &options);
+}
+
+// Before the processes first run, so that a register read at time 0 sees the input's rate.
+void FrontEnd::start_of_simulation() {
+  if (clock_period.size() != 0) follow_clock();
+}
+
+void FrontEnd::follow_clock() {
+  const sc_core::sc_time& period = clock_period->read();
+  const uint64_t hertz = period == sc_core::SC_ZERO_TIME
+                             ? 0
+                             : sc_core::sc_time(1, sc_core::SC_SEC).value() / period.value();
+  machine_.clock_runs = hertz != 0;
+  if (hertz == 0) return;
+  machine_.input_hertz = hertz;
+  machine_.clock_started.notify(sc_core::SC_ZERO_TIME);
+}
+
+void FrontEnd::follow_reset() {
+  for (;; wait(reset->posedge_event())) {
+    if (!reset->read()) continue;
+    irq_status_ = irq_enable_ = 0;
+    irq_changed_.notify();
+    uint32_t value = HEDDLE_CONTROL_RESET;
+    tlm::tlm_generic_payload payload;
+    prepare(payload, tlm::TLM_WRITE_COMMAND, HEDDLE_REG_CONTROL, reinterpret_cast<uint8_t*>(&value),
+            sizeof value);
+    sc_core::sc_time delay;
+    commands->b_transport(payload, delay);
+  }
+}
+
 std::optional<uint32_t> FrontEnd::read(uint64_t offset) const {
   if (offset == HEDDLE_REG_IRQ_STATUS) return irq_status_;
   if (offset == HEDDLE_REG_IRQ_ENABLE) return irq_enable_;
-  return describe_machine(config_, offset);
+  return describe_machine(machine_, offset);
 }
 
 void FrontEnd::access_register(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
@@ -84,6 +127,9 @@ void FrontEnd::access_register(tlm::tlm_generic_payload& payload, sc_core::sc_ti
                               : offset % 4 != 0              ? tlm::TLM_ADDRESS_ERROR_RESPONSE
                                                              : check_shape(payload));
   if (!payload.is_response_ok()) return;
+
+  if (payload.is_write() && is_held_in_reset())
+    return payload.set_response_status(tlm::TLM_GENERIC_ERROR_RESPONSE);
 
   uint32_t written = 0;
   if (payload.is_write()) std::memcpy(&written, payload.get_data_ptr(), 4);
@@ -110,12 +156,22 @@ void FrontEnd::access_register(tlm::tlm_generic_payload& payload, sc_core::sc_ti
 
 // Writing a register always has an effect, so a debugger can only read.
 unsigned FrontEnd::peek_register(tlm::tlm_generic_payload& payload) {
-  if (!payload.is_read() || payload.get_data_length() != 4 || payload.get_address() % 4 != 0)
-    return 0;
-  const std::optional<uint32_t> value = read(payload.get_address());
-  if (!value) return commands->transport_dbg(payload);
-  std::memcpy(payload.get_data_ptr(), &*value, 4);
-  return 4;
+  unsigned done = 0;
+  for (; payload.is_read() && done < payload.get_data_length(); ++done) {
+    const uint64_t address = payload.get_address() + done;
+    const std::optional<uint32_t> value = peek(address / 4 * 4);
+    if (!value) break;
+    payload.get_data_ptr()[done] = *value >> 8 * (address % 4);
+  }
+  return done;
+}
+
+std::optional<uint32_t> FrontEnd::peek(uint64_t offset) {
+  if (const std::optional<uint32_t> own = read(offset)) return own;
+  uint32_t value = 0;
+  tlm::tlm_generic_payload payload;
+  prepare(payload, tlm::TLM_READ_COMMAND, offset, reinterpret_cast<uint8_t*>(&value), sizeof value);
+  return commands->transport_dbg(payload) != 0 ? std::optional(value) : std::nullopt;
 }
 
 // Returns how many bytes were sent before the first failure.
@@ -136,7 +192,8 @@ unsigned FrontEnd::for_each_line(const tlm::tlm_generic_payload& payload, Send s
 
 void FrontEnd::access_aperture(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
   payload.set_response_status(check_shape(payload));
-  if (!payload.is_response_ok()) return;
+  if (!payload.is_response_ok() || payload.get_command() == tlm::TLM_IGNORE_COMMAND) return;
+  if (machine_.gate.is_timed()) wait(std::exchange(delay, sc_core::SC_ZERO_TIME));
   const unsigned done =
       for_each_line(payload, [this](MemoryPayload& piece) { return memory.send(piece); });
   delay += memory.take_delay();

@@ -31,7 +31,7 @@ class GatePass {
 };
 
 Fault fault_of(MemoryPayload::Failure failure, uint64_t address, std::string_view what) {
-  const bool is_bus_error = failure == MemoryPayload::Failure::kBusError;
+  const bool is_bus_error = MemoryPayload::is_bus_error(failure);
   address &= ~kSystemAddress;
   return {is_bus_error ? HEDDLE_FAULT_BUS_ERROR : HEDDLE_FAULT_ILLEGAL_ADDRESS, address,
           fmt::format("{}: {} at {:#x} {}", is_bus_error ? "bus error" : "illegal address", what,
@@ -108,8 +108,7 @@ MemoryClient::MemoryClient(const char* name, Machine& machine, Gating gating)
         oldest->is_read()    ? "read"
         : oldest->is_write() ? "write"
                              : "fence",
-        oldest->get_address() & ~kSystemAddress,
-        Clock(machine_.config.sm.clock).cycle_at(oldest->made_at)));
+        oldest->get_address() & ~kSystemAddress, machine_.sm_clock.cycle_at(oldest->made_at)));
   });
 }
 
@@ -220,7 +219,14 @@ size_t MemoryClient::transfer_some(tlm::tlm_command command, uint64_t address,
 
 std::string_view describe(MemoryPayload::Failure failure) {
   if (failure == MemoryPayload::Failure::kUnmapped) return "is not mapped";
+  if (failure == MemoryPayload::Failure::kWalkError)
+    return "needs a page table that got an error response";
   return failure == MemoryPayload::Failure::kReadOnly ? "is read-only" : "got an error response";
+}
+
+std::string describe_failed_flush(const MemoryPayload& flush) {
+  return fmt::format("a write-back from L2 to the physical address {:#x} got an error response",
+                     flush.get_address() & ~kSystemAddress);
 }
 
 }  // namespace heddle

@@ -74,5 +74,6 @@ class MemoryClient {
 
 // The end of a sentence about a failed access, such as "is not mapped".
 std::string_view describe(MemoryPayload::Failure failure);
+std::string describe_failed_flush(const MemoryPayload& flush);
 
 }  // namespace heddle

@@ -85,11 +85,13 @@ struct MemoryPayload : tlm::tlm_generic_payload {
     kFence,         // Ends at L1, unless it has system scope.
     kNewKernel,     // Ends at L1, which empties itself. The address is the bytes of shared memory.
     kFlushSystem,   // Every L2 slice writes back and drops its lines of system memory,
-    kFlushAll,      // or all its lines.
+    kFlushAll,      // or all its lines. After an error, the address is that of a failed write-back.
     kTranslate,     // Ends at the MMU, and comes back with the physical address.
     kSetPageTable,  // Ends at the MMU, which empties its TLBs. The address is the root table's.
   };
-  enum class Failure : uint8_t { kBusError, kUnmapped, kReadOnly };
+  enum class Failure : uint8_t { kBusError, kWalkError, kUnmapped, kReadOnly };
+
+  static bool is_bus_error(Failure cause) { return cause <= Failure::kWalkError; }
 
   Operation operation = Operation::kTransfer;
   ptx::Access access;
@@ -128,6 +130,12 @@ struct MemoryPayload : tlm::tlm_generic_payload {
   void succeed() {
     if (get_response_status() == tlm::TLM_INCOMPLETE_RESPONSE)
       set_response_status(tlm::TLM_OK_RESPONSE);
+  }
+
+  // A CPU may be watching the other side of these.
+  bool bypasses_l2() const {
+    return (get_address() & kSystemAddress) != 0 && access.scope == ptx::Scope::kSystem &&
+           access.ordering != ptx::Ordering::kWeak;
   }
 
   bool is_flush() const {

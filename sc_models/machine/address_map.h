@@ -40,6 +40,12 @@ class AddressMap {
     return (stripe << stripe_bits_) + (place.in_slice - (round << stripe_bits_));
   }
 
+  // How many bytes each channel needs for a memory of that size.
+  uint64_t channel_bytes(uint64_t size) const {
+    const uint64_t rounds = ((size - 1) >> stripe_bits_) / slices_ + 1;
+    return rounds * (slices_ / channels_) << stripe_bits_;
+  }
+
  private:
   unsigned stripe_bits_;
   uint32_t slices_;

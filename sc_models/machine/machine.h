@@ -9,6 +9,7 @@
 #include "ptx_frontend/reuse_filter.h"
 #include "sc_models/machine/address_map.h"
 #include "sc_models/machine/counters.h"
+#include "tlm_adapters/clock.h"
 
 namespace heddle {
 
@@ -45,7 +46,7 @@ class ModeGate {
   sc_core::sc_event changed_;
 };
 
-// What one GPU's blocks share that is not hardware: its description, its mode and its probes.
+// What one GPU's blocks share besides their links: its description, mode, clock and probes.
 struct Machine {
   explicit Machine(const GpuConfig& description)
       : config(description), addresses(description), gate(description.simulation.mode) {}
@@ -53,6 +54,11 @@ struct Machine {
   const GpuConfig config;
   const AddressMap addresses;
   ModeGate gate;
+  Clock sm_clock{config.sm.clock};
+  // What the clock input says. `sm_clock` follows it when a kernel starts on an idle GPU.
+  uint64_t input_hertz = config.sm.clock;
+  bool clock_runs = true;
+  sc_core::sc_event clock_started;
   ptx::ReuseFilter reuse{config.l2.size};  // For the loosely timed estimate of DRAM traffic.
   Counters counters;
   // For counters that a sleeping block has yet to bring up to date.

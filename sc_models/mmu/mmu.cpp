@@ -25,7 +25,7 @@ Mmu::Mmu(const sc_core::sc_module_name& name, Machine& machine, size_t clients)
       out("out", clients),
       walker("walker", machine, MemoryClient::kUngated),
       machine_(machine),
-      clock_(machine.config.sm.clock),
+      clock_(machine.sm_clock),
       holders_(clients) {
   for (size_t client = 0; client < clients; ++client) {
     clients_.emplace_back(*this, client);
@@ -91,7 +91,7 @@ std::optional<Mmu::Run> Mmu::look_up(MemoryPayload& payload) {
     if (!run) payload.fail(MemoryPayload::Failure::kUnmapped);
     return run;
   } catch (const Fault&) {
-    payload.fail(MemoryPayload::Failure::kBusError);
+    payload.fail(MemoryPayload::Failure::kWalkError);
     return std::nullopt;
   }
 }

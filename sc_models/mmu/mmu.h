@@ -55,7 +55,7 @@ class Mmu : public sc_core::sc_module {
   void serve_walks();
 
   Machine& machine_;
-  Clock clock_;
+  const Clock& clock_;
   uint64_t root_ = 0;
   uint64_t generation_ = 0;
   RangeMap<Mapping> tlb_;

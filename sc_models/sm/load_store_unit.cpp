@@ -94,7 +94,7 @@ void LoadStoreUnit::send(MemoryPayload& payload, const ptx::MemoryRequest& reque
 
 ptx::LaneFault lane_fault(const MemoryPayload& payload, const ptx::MemoryRequest& request,
                           unsigned lane) {
-  const bool is_bus_error = payload.failure == MemoryPayload::Failure::kBusError;
+  const bool is_bus_error = MemoryPayload::is_bus_error(payload.failure);
   return ptx::access_fault(
       is_bus_error ? ptx::FaultKind::kBusError : ptx::FaultKind::kIllegalAddress, request.access,
       lane, request.addresses[lane], describe(payload.failure));

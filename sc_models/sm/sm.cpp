@@ -18,7 +18,7 @@ Sm::Sm(const sc_core::sc_module_name& name, Machine& machine)
       data("data", machine),
       constants("constants", machine),
       config_(machine.config),
-      clock_(config_.sm.clock),
+      clock_(machine.sm_clock),
       timed_(machine, blocks, data, constants) {
   blocks.on_transport = [this](BlockPayload& work, sc_core::sc_time& /*delay*/) {
     if (work.command == BlockPayload::Command::kAbandonGrid) return timed_.abandon(*work.grid);
@@ -67,7 +67,7 @@ uint64_t Sm::throughput_cycles(const ptx::Tally& before, const BlockPayload& wor
   const uint64_t l2 = bytes * work.busy_sms / (config_.l2.slices * kSliceBytesPerCycle);
   const sc_core::sc_time annotated = data.client.take_delay() + constants.client.take_delay();
   const uint64_t outside =
-      annotated == sc_core::SC_ZERO_TIME ? 0 : clock_.cycle_at(annotated) * work.busy_sms;
+      annotated == sc_core::SC_ZERO_TIME ? 0 : clock_.cycles_in(annotated.value()) * work.busy_sms;
   return std::max({uint64_t{1}, issue, bytes / kSmBytesPerCycle, l2, outside});
 }
 

@@ -23,7 +23,7 @@ class Sm : public sc_core::sc_module {
   uint64_t throughput_cycles(const ptx::Tally& before, const BlockPayload& work);
 
   const GpuConfig& config_;
-  Clock clock_;
+  const Clock& clock_;
   uint32_t resident_ = 0;
   uint64_t busy_until_ = 0;
   // A block that the host has finished holds its place until the estimate says that it ends.

@@ -19,7 +19,7 @@ TimedCore::TimedCore(Machine& machine, TargetEndpoint<BlockProtocol>& blocks, Lo
       config_(machine.config),
       data_(data),
       constants_(constants),
-      clock_(config_.sm.clock),
+      clock_(machine.sm_clock),
       port_(blocks, config_.sm.max_blocks) {
   const auto wake = [this] { alarm_.set(clock_.edge(clock_.now() + 1)); };
   port_.on_request = data.client.port.on_room = constants.client.port.on_room = wake;

@@ -92,7 +92,7 @@ class TimedCore {
   const GpuConfig& config_;
   LoadStoreUnit& data_;
   LoadStoreUnit& constants_;
-  Clock clock_;
+  const Clock& clock_;
   TargetPort<BlockProtocol> port_;
   Alarm alarm_{[this] { tick(); }};
   DelayLine<BlockPayload*> departures_{[this](BlockPayload* work) { port_.respond(*work); }};

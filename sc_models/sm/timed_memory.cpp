@@ -85,8 +85,9 @@ void TimedCore::complete(Access& access, MemoryPayload& payload) {
       const bool is_fence = access.step->kind == ptx::StepKind::kFence;
       access.warp->block->fail_access(
           access.warp->index, access,
-          is_fence ? ptx::LaneFault{ptx::FaultKind::kBusError, 0, 0,
-                                    "a write-back from L2 got an error response"}
+          is_fence ? ptx::LaneFault{ptx::FaultKind::kBusError, 0,
+                                    payload.get_address() & ~kSystemAddress,
+                                    describe_failed_flush(payload)}
                    : lane_fault(payload, access.request, std::countr_zero(lanes_of(payload))));
     } else if (access.step->returns_data) {
       scatter(payload, access);

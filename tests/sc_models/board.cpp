@@ -68,8 +68,8 @@ void expect_every_slot_counted(const GpuConfig& config, const KernelStatistics& 
   EXPECT_EQ(slots, kernel.cycles * config.sm.count * config.sm.schedulers);
 }
 
-Board::Board(const sc_core::sc_module_name& name, const GpuConfig& config, Wiring* wiring)
-    : sc_module(name), gpu("gpu", with_checkers(config), wiring) {
+Board::Board(const sc_core::sc_module_name& name, const GpuConfig& config, const OwnBlocks& own)
+    : sc_module(name), gpu("gpu", with_checkers(config), own) {
   regs.bind(gpu.regs);
   bind_any_width(gpu.sysmem, bus.in);
   bus.out.bind(ram.socket);

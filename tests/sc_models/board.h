@@ -47,7 +47,7 @@ class Board : public sc_core::sc_module, private GpuObserver {
   std::map<heddle_log_kind, std::string> log;
   std::vector<KernelStatistics> kernels;
 
-  Board(const sc_core::sc_module_name& name, const GpuConfig& config, Wiring* wiring = nullptr);
+  Board(const sc_core::sc_module_name& name, const GpuConfig& config, const OwnBlocks& own = {});
   // Fails the test unless the program reached its end, and no checker complained.
   ~Board() override;
 

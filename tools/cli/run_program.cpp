@@ -113,7 +113,8 @@ void prepare_stats_file(const std::string& path) {
 }
 
 void preload_runtime() {
-  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib";
+  const fs::path folder =
+      fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/heddle";
   const std::string runtime = folder / kRuntimeName;
   if (!fs::exists(runtime)) {
     throw Failure(kExitCannot, fmt::format("{} is missing; install the CUDA 13 toolkit and build "

@@ -1,16 +1,29 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <systemc>
 #include <tlm>
 
+#include "heddle/blocks.h"
 #include "heddle/gpu_config.h"
 #include "heddle/observer.h"
 
 namespace heddle {
 
 class Wiring;
+
+template <class T>
+using OptionalInput =
+    sc_core::sc_port<sc_core::sc_signal_in_if<T>, 1, sc_core::SC_ZERO_OR_MORE_BOUND>;
+
+// Blocks that take the place of built-in ones. For memory channels, see Gpu::vram.
+struct OwnBlocks {
+  // Called for each slice while the GPU is built. Null keeps the built-in one.
+  std::function<std::unique_ptr<blocks::L2Slice>(const char* name, unsigned slice)> l2_slice;
+  Wiring* wiring = nullptr;  // For Heddle's own tests. The class is not installed.
+};
 
 // An ignorable extension on every `sysmem` transaction, for an IOMMU or a bus monitor.
 struct Requester : tlm::tlm_extension<Requester> {
@@ -26,6 +39,9 @@ struct Requester : tlm::tlm_extension<Requester> {
 class GpuBase : public sc_core::sc_module {
  public:
   sc_core::sc_out<bool> irq{"irq"};  // A level.
+  // Takes the place of `sm.clock`. Zero stops the GPU before its next packet.
+  OptionalInput<sc_core::sc_time> clock_period{"clock_period"};
+  OptionalInput<bool> reset{"reset"};  // Active high.
 
   ~GpuBase() override;
 
@@ -41,7 +57,7 @@ class GpuBase : public sc_core::sc_module {
   using BackwardExport = sc_core::sc_export<tlm::tlm_bw_transport_if<>>;
   using BackwardPort = sc_core::sc_port_b<tlm::tlm_bw_transport_if<>>;
 
-  GpuBase(const sc_core::sc_module_name& name, const GpuConfig& config, Wiring* wiring);
+  GpuBase(const sc_core::sc_module_name& name, const GpuConfig& config, const OwnBlocks& own);
 
   // A socket's port and export carry no width, so the blocks inside bind to those.
   void attach_regs(ForwardExport& forward, BackwardPort& backward);
@@ -68,8 +84,8 @@ class Gpu : public GpuBase {
   // One socket for each memory channel if `memory.external` is set, and otherwise none.
   sc_core::sc_vector<tlm::tlm_initiator_socket<VramWidth>> vram{"vram"};
 
-  Gpu(const sc_core::sc_module_name& name, const GpuConfig& config, Wiring* wiring = nullptr)
-      : GpuBase(name, config, wiring) {
+  Gpu(const sc_core::sc_module_name& name, const GpuConfig& config, const OwnBlocks& own = {})
+      : GpuBase(name, config, own) {
     attach_regs(regs.get_base_export(), regs.get_base_port());
     attach_aperture(aperture.get_base_export(), aperture.get_base_port());
     attach_sysmem(sysmem.get_base_port(), sysmem.get_base_export());

@@ -1,0 +1,69 @@
+# What is installed. The folders are fixed below the prefix, because the command finds its libraries
+# from its own place.
+include(CMakePackageConfigHelpers)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME heddle)
+
+set(public gpu driver adapters)
+# Each comes before those that it uses.
+set(archives gpu driver adapters config input ptx binary tlm)
+foreach(name IN LISTS archives ITEMS headers systemc)
+  if(name IN_LIST public)
+    set_target_properties(heddle_${name} PROPERTIES EXPORT_NAME ${name})
+  else()
+    set_target_properties(heddle_${name} PROPERTIES EXPORT_NAME private_${name})
+  endif()
+  install(TARGETS heddle_${name} EXPORT HeddleTargets ARCHIVE DESTINATION lib
+          INCLUDES DESTINATION include)
+endforeach()
+foreach(folder sc_models tlm_adapters platforms/driver)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/${folder}/include/heddle DESTINATION include)
+endforeach()
+
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/platforms/driver/ DESTINATION share/heddle/driver
+        FILES_MATCHING PATTERN *.c PATTERN *.h PATTERN include EXCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/configs DESTINATION share/heddle)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples DESTINATION share/heddle
+        REGEX "examples/(firmware/)?CMakeLists.txt" EXCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/heddle)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/heddle)
+
+# Heddle goes on using the SystemC that it was built with, wherever that is.
+if(TARGET heddle)
+  set_target_properties(heddle PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS heddle RUNTIME DESTINATION bin)
+endif()
+if(TARGET heddle_cudart)
+  set_target_properties(heddle_cuda heddle_cudart PROPERTIES INSTALL_RPATH $ORIGIN
+                                                             INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS heddle_cuda heddle_cudart LIBRARY DESTINATION lib/heddle NAMELINK_SKIP)
+  install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/ DESTINATION lib/heddle
+          FILES_MATCHING PATTERN libheddle_preload.*)
+endif()
+
+install(EXPORT HeddleTargets NAMESPACE Heddle:: DESTINATION lib/cmake/Heddle)
+if(heddle_systemc_target STREQUAL SystemC::systemc)
+  get_target_property(systemc_headers SystemC::systemc INTERFACE_INCLUDE_DIRECTORIES)
+  list(TRANSFORM systemc_headers PREPEND -I)
+  set(systemc_folder $<TARGET_FILE_DIR:SystemC::systemc>)
+  set(systemc_libraries -L${systemc_folder} -Wl,-rpath,${systemc_folder} -lsystemc -pthread)
+else()
+  pkg_get_variable(systemc_pc_folder systemc pcfiledir)
+  set(systemc_headers ${SystemC_CFLAGS})
+  set(systemc_libraries ${SystemC_LDFLAGS})
+endif()
+configure_file(HeddleConfig.cmake.in HeddleConfig.cmake @ONLY)
+write_basic_package_version_file(HeddleConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/HeddleConfig.cmake
+              ${CMAKE_CURRENT_BINARY_DIR}/HeddleConfigVersion.cmake DESTINATION lib/cmake/Heddle)
+
+list(TRANSFORM archives PREPEND -lheddle_)
+foreach(flags archives systemc_headers systemc_libraries)
+  list(JOIN ${flags} " " ${flags})
+endforeach()
+foreach(name heddle heddle-driver)
+  configure_file(${name}.pc.in ${name}.pc.configured @ONLY)
+  file(GENERATE OUTPUT ${name}.pc INPUT ${CMAKE_CURRENT_BINARY_DIR}/${name}.pc.configured)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}.pc DESTINATION lib/pkgconfig)
+endforeach()
+
+include(debian.cmake)

@@ -1,6 +1,7 @@
 add_subdirectory(driver)
 add_subdirectory(host)
 add_subdirectory(standalone)
+add_subdirectory(riscv_soc)
 if(CUDAToolkit_FOUND)
   add_subdirectory(cuda_host)
 endif()

@@ -23,7 +23,7 @@ install_packages() {
     case $group in
       build) wanted+=(g++ cmake ninja-build ccache pkg-config libsystemc-dev zlib1g-dev libfmt-dev
         libhwy-dev libtomlplusplus-dev nlohmann-json3-dev libcli11-dev libzstd-dev liblz4-dev
-        libelf-dev) ;;
+        libelf-dev libunicorn-dev gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf) ;;
       test) wanted+=(libgtest-dev libgmock-dev libmpfr-dev clang) ;;
       lint) wanted+=(clang-format-14 clang-tidy-14 shellcheck jq git) ;;
     esac
@@ -91,13 +91,21 @@ run_tests() {
 
 # run_examples: each prints PASS or FAIL.
 run_examples() {
-  local bench
+  local bench firmware
   say "Testbenches"
   for bench in examples/testbenches/*.toml; do
     show_and_run "$build/bin/heddle" run "$bench"
   done
   say "A SystemC platform with a GPU in it"
   SYSTEMC_DISABLE_COPYRIGHT_MESSAGE=1 show_and_run "$build/examples/embedded_gpu"
+  if [[ -e $build/examples/firmware/saxpy.elf ]]; then
+    say "Firmware on a RISC-V SoC, with an integrated GPU"
+    for firmware in "$build"/examples/firmware/*.elf; do
+      show_and_run "$build/bin/heddle" soc --gpu orin "$firmware"
+    done
+  else
+    say "Left out: the RISC-V SoC, which needs Unicorn 2, riscv64-unknown-elf-gcc and picolibc."
+  fi
   if [[ -n $toolkit ]]; then
     say "A CUDA program, built with nvcc -cudart shared"
     show_and_run "$build/bin/heddle" run "$build/examples/primes"

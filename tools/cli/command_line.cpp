@@ -31,18 +31,11 @@ class Parser {
         "After the options comes one of:\n"
         "  PROGRAM [ARGS]   built with nvcc -cudart shared; its output and status pass through\n"
         "  BENCH.toml       a standalone testbench");
-    add_gpu_options(*run_);
-    run_->add_option("--mode", mode_, "lt: loosely timed (the default); at: cycle level")
-        ->type_name("lt|at");
-    run_->add_option("--at-kernels", at_kernels_, "Run these at cycle level, as in reduce,3,10-12")
-        ->type_name("LIST");
-    run_->add_option("--stats", request_.stats_path, "Write each kernel's statistics as JSON")
-        ->type_name("FILE");
-    run_->add_option("--max-cycles", max_cycles_, "Stop when the kernels have taken N cycles")
-        ->type_name("N");
-    run_->add_option("--threads", threads_, "Host threads that run kernels; only 1 so far")
-        ->type_name("N");
-    run_->add_option("--check", "Not available yet")->type_name("LIST");
+    add_simulation_options(*run_);
+
+    soc_ = app_.add_subcommand("soc", "Run firmware on a RISC-V SoC with the GPU in it");
+    soc_->footer("After the options comes FIRMWARE.elf. It prints to stdout, and sets the status.");
+    add_simulation_options(*soc_);
 
     ptx_ = app_.add_subcommand("ptx", "List the kernels in PTX, fatbins or CUDA programs");
     ptx_->footer("After the options come one or more files.");
@@ -67,6 +60,7 @@ class Parser {
       throw Failure(kExitBadInput, fmt::format("{}; see heddle --help", error.what()));
     }
     request_.action = run_->parsed()   ? finish_run()
+                      : soc_->parsed() ? finish_soc()
                       : ptx_->parsed() ? finish_ptx()
                                        : finish_config();
     return request_;
@@ -82,8 +76,24 @@ class Parser {
         ->allow_extra_args(false);
   }
 
+  void add_simulation_options(CLI::App& command) {
+    add_gpu_options(command);
+    command.add_option("--mode", mode_, "lt: loosely timed (the default); at: cycle level")
+        ->type_name("lt|at");
+    command
+        .add_option("--at-kernels", at_kernels_, "Run these at cycle level, as in reduce,3,10-12")
+        ->type_name("LIST");
+    command.add_option("--stats", request_.stats_path, "Write each kernel's statistics as JSON")
+        ->type_name("FILE");
+    command.add_option("--max-cycles", max_cycles_, "Stop when the kernels have taken N cycles")
+        ->type_name("N");
+    command.add_option("--threads", threads_, "Host threads that run kernels; only 1 so far")
+        ->type_name("N");
+    command.add_option("--check", "Not available yet")->type_name("LIST");
+  }
+
   const CLI::App& subcommand_named(const std::string& name) const {
-    for (const char* planned : {"soc", "debug", "report", "sweep"}) {
+    for (const char* planned : {"debug", "report", "sweep"}) {
       if (name == planned) not_yet("heddle " + name);
     }
     Words names;
@@ -128,14 +138,17 @@ class Parser {
     return rest;
   }
 
-  Action finish_run() {
+  void finish_simulation_options(const CLI::App& command) {
     if (threads_ < 1) throw Failure(kExitBadInput, "--threads takes 1 or more");
     if (threads_ > 1) not_yet("--threads above 1");
-    if (run_->count("--check") > 0) not_yet("--check");
+    if (command.count("--check") > 0) not_yet("--check");
     if (!mode_.empty()) request_.settings.push_back("simulation.mode=" + mode_);
     if (!at_kernels_.empty()) request_.settings.push_back("simulation.at_kernels=" + at_kernels_);
     if (!max_cycles_.empty()) request_.settings.push_back("simulation.max_cycles=" + max_cycles_);
+  }
 
+  Action finish_run() {
+    finish_simulation_options(*run_);
     const Words& operands = request_.operands;
     if (operands.empty()) throw Failure(kExitBadInput, "heddle run needs a program or a testbench");
     if (!is_testbench(operands[0])) return Action::kRunProgram;
@@ -144,6 +157,14 @@ class Parser {
                     fmt::format("'{}' follows a testbench, which takes no arguments", operands[1]));
     }
     return Action::kRunTestbench;
+  }
+
+  Action finish_soc() {
+    finish_simulation_options(*soc_);
+    if (request_.operands.size() != 1) {
+      throw Failure(kExitBadInput, "heddle soc takes one firmware file");
+    }
+    return Action::kRunFirmware;
   }
 
   Action finish_ptx() const {
@@ -162,6 +183,7 @@ class Parser {
 
   CLI::App app_{"Heddle, a GPU in SystemC", "heddle"};
   CLI::App* run_;
+  CLI::App* soc_;
   CLI::App* ptx_;
   CLI::App* config_;
   Request request_{.gpu = std::string(kDefaultPreset)};

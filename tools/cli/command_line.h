@@ -10,6 +10,7 @@ namespace heddle::cli {
 enum class Action : uint8_t {
   kRunProgram,
   kRunTestbench,
+  kRunFirmware,
   kListKernels,
   kPrintConfig,
   kListPresets,
@@ -22,7 +23,7 @@ struct Request {
   std::string gpu;
   std::vector<std::string> settings;  // KEY=VALUE, in order.
   std::string stats_path;
-  std::vector<std::string> operands;  // A program and its arguments, a testbench, or PTX files.
+  std::vector<std::string> operands;  // A program and its arguments, or the files to work on.
 };
 
 // Empty once it has printed the help or the version. Throws Failure.

@@ -16,6 +16,10 @@ constexpr size_t kMaxBinaryBytes = size_t{4} << 30;
 [[noreturn]] void run_program(const std::vector<std::string>& command, const GpuConfig& config,
                               const std::string& stats_path);
 
+// Becomes heddle-soc, which lies beside this command.
+[[noreturn]] void run_firmware(const std::string& firmware, const GpuConfig& config,
+                               const std::string& stats_path);
+
 ExitStatus list_kernels(const std::vector<std::string>& files, const GpuConfig& config);
 
 }  // namespace heddle::cli

@@ -71,6 +71,8 @@ ExitStatus perform(const Request& request) {
       run_program(request.operands, config, request.stats_path);
     case Action::kRunTestbench:
       return run_testbench(request, config);
+    case Action::kRunFirmware:
+      run_firmware(request.operands.front(), config, request.stats_path);
     case Action::kListKernels:
       return list_kernels(request.operands, config);
     case Action::kPrintConfig:

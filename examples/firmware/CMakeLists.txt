@@ -1,0 +1,1 @@
+heddle_add_firmware(firmware_examples recovery saxpy shared_ram)

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "heddle/gpu_config.h"
+#include "heddle/observer.h"
+#include "platforms/riscv_soc/ending.h"
+#include "platforms/riscv_soc/firmware_image.h"
+
+namespace heddle::soc {
+
+struct Outcome {
+  Ending ending;
+  std::vector<KernelStatistics> kernels;  // Those that ended, whether or not they completed.
+};
+
+// Builds the SoC and simulates it to the end, which a process can do only once. The UART goes to
+// stdout.
+Outcome run_firmware(const FirmwareImage& firmware, const GpuConfig& config);
+
+}  // namespace heddle::soc

@@ -1,0 +1,31 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+
+#include "tools/cli/commands.h"
+#include "tools/cli/failure.h"
+
+namespace heddle::cli {
+
+void run_firmware(const std::string& firmware, const GpuConfig& config,
+                  const std::string& stats_path) {
+  const std::string soc =
+      std::filesystem::read_symlink("/proc/self/exe").replace_filename("heddle-soc");
+  if (!std::filesystem::exists(soc)) {
+    throw Failure(kExitCannot,
+                  fmt::format("{} is missing; install Unicorn 2 (libunicorn-dev), and build Heddle "
+                              "from its source. Binary packages leave the SoC out",
+                              soc));
+  }
+  setenv("HEDDLE_CONFIG", config.to_toml().c_str(), 1);
+  unsetenv("HEDDLE_STATS");
+  if (!stats_path.empty()) setenv("HEDDLE_STATS", stats_path.c_str(), 1);
+  execl(soc.c_str(), soc.c_str(), firmware.c_str(), nullptr);
+  throw Failure(kExitCannot, fmt::format("cannot run {}: {}", soc, std::strerror(errno)));
+}
+
+}  // namespace heddle::cli

@@ -48,4 +48,3 @@ add_library(Heddle::gpu ALIAS heddle_gpu)
 heddle_expose_folder(heddle_gpu sc_models)
 target_link_libraries(heddle_gpu PUBLIC heddle_adapters heddle_config heddle_headers heddle_ptx
                                         heddle_tlm PRIVATE fmt::fmt)
-target_compile_definitions(heddle_gpu PRIVATE SC_INCLUDE_DYNAMIC_PROCESSES)

@@ -6,5 +6,5 @@ heddle_add_test(
           random_machines_test.cpp registers_test.cpp
   LIBRARIES heddle_gpu heddle_driver SYSTEMC)
 target_compile_definitions(
-  gpu_test PRIVATE SC_INCLUDE_DYNAMIC_PROCESSES
+  gpu_test PRIVATE
                    HEDDLE_CYCLE_LEVEL_PAGE="${PROJECT_SOURCE_DIR}/docs/cycle-level.md")

@@ -4,4 +4,3 @@ add_library(Heddle::adapters ALIAS heddle_adapters)
 target_include_directories(heddle_adapters
                            PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/tlm_adapters/include>)
 target_link_libraries(heddle_adapters PUBLIC heddle_systemc PRIVATE heddle_tlm fmt::fmt)
-target_compile_definitions(heddle_adapters PRIVATE SC_INCLUDE_DYNAMIC_PROCESSES)

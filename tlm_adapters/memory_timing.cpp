@@ -28,8 +28,8 @@ MemoryTiming::MemoryTiming(const sc_core::sc_module_name& name, const sc_core::s
 }
 
 sc_core::sc_time MemoryTiming::take_channel(const Payload& payload, const sc_core::sc_time& delay) {
-  free_at_ =
-      std::max(free_at_, ticks_now() + delay.value()) + byte_clock_.edge(payload.get_data_length());
+  free_at_ = std::max<Ticks>(free_at_, ticks_now() + delay.value()) +
+             byte_clock_.edge(payload.get_data_length());
   return sc_core::sc_time::from_value(free_at_ - ticks_now());
 }
 

@@ -24,7 +24,7 @@ install_packages() {
       build) wanted+=(g++ cmake ninja-build ccache pkg-config libsystemc-dev zlib1g-dev libfmt-dev
         libhwy-dev libtomlplusplus-dev nlohmann-json3-dev libcli11-dev libzstd-dev liblz4-dev
         libelf-dev libunicorn-dev gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf) ;;
-      test) wanted+=(libgtest-dev libgmock-dev libmpfr-dev clang) ;;
+      test) wanted+=(libgtest-dev libgmock-dev libmpfr-dev clang dpkg-dev file git) ;;
       lint) wanted+=(clang-format-14 clang-tidy-14 shellcheck jq git) ;;
     esac
   done
@@ -84,20 +84,22 @@ compile() {
   cmake --build "$@" --parallel "$jobs"
 }
 
-# run_tests FOLDER
+# run_tests FOLDER [CTEST_OPTION...]
 run_tests() {
-  ctest --test-dir "$1" --parallel "$jobs" --progress --output-on-failure --no-tests=error
+  ctest --test-dir "$@" --parallel "$jobs" --progress --output-on-failure --no-tests=error
 }
 
 # run_examples: each prints PASS or FAIL.
 run_examples() {
-  local bench firmware
+  local bench platform firmware
   say "Testbenches"
   for bench in examples/testbenches/*.toml; do
     show_and_run "$build/bin/heddle" run "$bench"
   done
-  say "A SystemC platform with a GPU in it"
-  SYSTEMC_DISABLE_COPYRIGHT_MESSAGE=1 show_and_run "$build/examples/embedded_gpu"
+  say "SystemC platforms with a GPU, or a block of one, in them"
+  for platform in examples/systemc/*.cpp; do
+    SYSTEMC_DISABLE_COPYRIGHT_MESSAGE=1 show_and_run "$build/examples/$(basename "$platform" .cpp)"
+  done
   if [[ -e $build/examples/firmware/saxpy.elf ]]; then
     say "Firmware on a RISC-V SoC, with an integrated GPU"
     for firmware in "$build"/examples/firmware/*.elf; do

@@ -1,5 +1,5 @@
 # DRAMSys 5.1 has no install rules, so DRAMSys_ROOT names its folder, with the libraries in build/.
-# Defines DRAMSys::DRAMSys and DRAMSys_CONFIGS.
+# Defines DRAMSys::DRAMSys.
 find_path(DRAMSys_INCLUDE_DIR DRAMSys/simulation/DRAMSys.h PATH_SUFFIXES src/libdramsys)
 find_path(DRAMSys_CONFIG_INCLUDE_DIR DRAMSys/config/DRAMSysConfiguration.h
           PATH_SUFFIXES src/configuration)

@@ -1,0 +1,14 @@
+# add_packaging_test(<name> <script> <add_test option>...)
+function(add_packaging_test name script)
+  add_test(NAME Packaging.${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script}
+                                          ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${ARGN})
+  set_tests_properties(Packaging.${name} PROPERTIES TIMEOUT 3600)
+endfunction()
+
+add_packaging_test(Installed installed.sh)
+find_program(HEDDLE_DPKG_SHLIBDEPS dpkg-shlibdeps)
+if(HEDDLE_DPKG_SHLIBDEPS AND heddle_systemc_target STREQUAL PkgConfig::SystemC)
+  add_packaging_test(Deb deb.sh)
+endif()
+# It compiles the whole model again, so only `ctest -C Full` has it.
+add_packaging_test(Fetched fetched.sh CONFIGURATIONS Full)

@@ -3,8 +3,10 @@ add_subdirectory(config)
 heddle_add_test(
   gpu_test
   SOURCES board.cpp counters_test.cpp cycle_level_test.cpp dispatch_test.cpp links_test.cpp
-          random_machines_test.cpp registers_test.cpp
+          own_blocks_test.cpp platform_test.cpp random_machines_test.cpp registers_test.cpp
   LIBRARIES heddle_gpu heddle_driver SYSTEMC)
 target_compile_definitions(
-  gpu_test PRIVATE
-                   HEDDLE_CYCLE_LEVEL_PAGE="${PROJECT_SOURCE_DIR}/docs/cycle-level.md")
+  gpu_test PRIVATE HEDDLE_CYCLE_LEVEL_PAGE="${PROJECT_SOURCE_DIR}/docs/cycle-level.md")
+
+heddle_add_test(register_page_test SOURCES register_page_test.cpp LIBRARIES heddle_headers)
+target_compile_definitions(register_page_test PRIVATE HEDDLE_SOURCE="${PROJECT_SOURCE_DIR}")

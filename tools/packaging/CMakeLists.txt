@@ -21,7 +21,8 @@ endforeach()
 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/platforms/driver/ DESTINATION share/heddle/driver
         FILES_MATCHING PATTERN *.c PATTERN *.h PATTERN include EXCLUDE)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/configs DESTINATION share/heddle)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/configs ${PROJECT_SOURCE_DIR}/platforms/riscv_soc/firmware
+        DESTINATION share/heddle)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples DESTINATION share/heddle
         REGEX "examples/(firmware/)?CMakeLists.txt" EXCLUDE)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/heddle)
@@ -31,6 +32,10 @@ install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/heddle)
 if(TARGET heddle)
   set_target_properties(heddle PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS heddle RUNTIME DESTINATION bin)
+endif()
+if(TARGET heddle-soc)
+  set_target_properties(heddle-soc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS heddle-soc RUNTIME DESTINATION bin COMPONENT soc)
 endif()
 if(TARGET heddle_cudart)
   set_target_properties(heddle_cuda heddle_cudart PROPERTIES INSTALL_RPATH $ORIGIN

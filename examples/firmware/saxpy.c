@@ -75,7 +75,7 @@ int main(void) {
   check(heddle_read(gpu, 0, y, gpu_y, sizeof y));
   unsigned right = 0;
   for (unsigned i = 0; i < COUNT; ++i) right += y[i] == a * (float)i + (float)(COUNT - i);
-  printf("%s saxpy: %u of %u right on %s, after %" PRIu64 " ns and %" PRIu64 " interrupt\n",
+  printf("%s saxpy: %u of %u right on %s, in %" PRIu64 " ns; interrupts: %" PRIu64 "\n",
          right == COUNT ? "PASS" : "FAIL", right, COUNT, heddle_get_info(gpu)->name, elapsed,
          interrupts);
   heddle_close(gpu);

@@ -67,9 +67,12 @@ static void step(uint32_t rows[2][COUNT], unsigned round, unsigned first) {
   for (unsigned i = first; i < COUNT; ++i) rows[1 - round % 2][i] = 3 * from[i] + from[i ^ HALF];
 }
 
-static void wait_for_gpu(struct heddle_device* gpu, struct shared* shared, unsigned rounds) {
+/* Polling for the kernel's end notices a fault, after which the count would never rise. */
+static void wait_for_gpu(struct heddle_device* gpu, struct heddle_fence end, struct shared* shared,
+                         unsigned rounds) {
   while (atomic_load(&shared->gpu_rounds) < rounds) {
-    check(heddle_poll(gpu, (struct heddle_fence){0})); /* Only a fault can fail this. */
+    const enum heddle_result result = heddle_poll(gpu, end);
+    if (result != HEDDLE_NOT_READY) check(result);
   }
 }
 
@@ -93,12 +96,14 @@ int main(void) {
   const uint32_t rounds = ROUNDS;
   const void* arguments[] = {&address, &rounds};
   check(heddle_launch(gpu, 0, kernel, &shape, arguments));
+  struct heddle_fence end;
+  check(heddle_insert_fence(gpu, 0, &end));
   for (unsigned round = 0; round < ROUNDS; ++round) {
-    wait_for_gpu(gpu, shared, round);
+    wait_for_gpu(gpu, end, shared, round);
     step(shared->rows, round, HALF);
     atomic_store(&shared->cpu_rounds, round + 1);
   }
-  check(heddle_synchronize(gpu));
+  check(heddle_wait(gpu, end));
 
   for (unsigned round = 0; round < ROUNDS; ++round) step(expected, round, 0);
   const bool right = memcmp(shared->rows, expected, sizeof expected) == 0;

@@ -19,8 +19,9 @@ function(heddle_cross_compile output)
   list(TRANSFORM folders PREPEND -I)
   add_custom_command(
     OUTPUT ${output}
-    COMMAND ${HEDDLE_RISCV_GCC} --specs=picolibc.specs -mcmodel=medany -O2 -Wall -Wextra -Wshadow
-            $<$<BOOL:${HEDDLE_WERROR}>:-Werror> ${folders} ${arg_OPTIONS} ${arg_INPUTS} -o ${output}
+    COMMAND ${HEDDLE_RISCV_GCC} --specs=picolibc.specs -march=rv64gc -mabi=lp64d -mcmodel=medany
+            -O2 -Wall -Wextra -Wshadow $<$<BOOL:${HEDDLE_WERROR}>:-Werror> ${folders}
+            ${arg_OPTIONS} ${arg_INPUTS} -o ${output}
     DEPENDS ${arg_INPUTS} ${headers}
     COMMAND_EXPAND_LISTS VERBATIM)
 endfunction()

@@ -56,7 +56,7 @@ class Soc : public sc_core::sc_module, private GpuObserver {
  public:
   Soc(const sc_core::sc_module_name& name, const FirmwareImage& firmware, const GpuConfig& config)
       : sc_module(name),
-        cpu_("cpu", firmware.entry,
+        cpu_("cpu", firmware.entry, config.simulation.max_cycles,
              {.read_time = [this] { return clint_.time(); },
               .possible_interrupts = [this] { return possible_interrupts(); },
               .end_run = end_run_}),
@@ -113,8 +113,8 @@ class Soc : public sc_core::sc_module, private GpuObserver {
 
   // Only the timer and the GPU act without the CPU.
   uint64_t possible_interrupts() const {
-    return clint_.can_expire() << kTimerInterrupt | plic_.would_pass(BOARD_GPU_INTERRUPT)
-                                                        << kExternalInterrupt;
+    const bool gpu_is_heard = plic_.would_pass(BOARD_GPU_INTERRUPT);
+    return clint_.can_expire() << kTimerInterrupt | gpu_is_heard << kExternalInterrupt;
   }
 
   // Unbuffered, so that nothing is lost when a user stops firmware that hangs.

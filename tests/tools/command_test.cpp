@@ -178,6 +178,18 @@ TEST_F(Command, OptionsChooseEachLaunchsMode) {
   EXPECT_EQ(modes("--at-kernels first,3-"), "at lt at ");
 }
 
+TEST_F(Command, SocTakesOneFile) {
+  expect_refused("heddle soc", 2, "heddle soc takes one firmware file");
+  expect_refused("heddle soc a.elf b.elf", 2, "heddle soc takes one firmware file");
+}
+
+TEST_F(Command, SocSaysWhyItIsMissingAndHowToGetIt) {
+  const Outcome outcome = shell(R"(cp "$HEDDLE" alone && ./alone soc a.elf)");
+  EXPECT_EQ(outcome.status, 4);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("/heddle-soc is missing"), HasSubstr("GPL"),
+                                 HasSubstr("install libunicorn-dev")));
+}
+
 TEST_F(Command, AMismatchShowsTheFirstWrongElements) {
   const Outcome outcome = shell(
       R"(cp "$EXAMPLES"/saxpy.* . && sed -i 's/\[1000,/[998,/' saxpy.toml && heddle run saxpy.toml)");

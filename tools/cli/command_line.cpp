@@ -34,7 +34,9 @@ class Parser {
     add_simulation_options(*run_);
 
     soc_ = app_.add_subcommand("soc", "Run firmware on a RISC-V SoC with the GPU in it");
-    soc_->footer("After the options comes FIRMWARE.elf. It prints to stdout, and sets the status.");
+    soc_->footer(
+        "After the options comes FIRMWARE.elf. Its UART is stdout, and it sets the exit status.\n"
+        "--max-cycles also stops a CPU that has executed N instructions.");
     add_simulation_options(*soc_);
 
     ptx_ = app_.add_subcommand("ptx", "List the kernels in PTX, fatbins or CUDA programs");

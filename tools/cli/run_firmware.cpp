@@ -16,10 +16,12 @@ void run_firmware(const std::string& firmware, const GpuConfig& config,
   const std::string soc =
       std::filesystem::read_symlink("/proc/self/exe").replace_filename("heddle-soc");
   if (!std::filesystem::exists(soc)) {
-    throw Failure(kExitCannot,
-                  fmt::format("{} is missing; install Unicorn 2 (libunicorn-dev), and build Heddle "
-                              "from its source. Binary packages leave the SoC out",
-                              soc));
+    throw Failure(
+        kExitCannot,
+        fmt::format("{} is missing. The SoC links Unicorn, which is under the GPL, so binary "
+                    "packages leave it out. To get it, install libunicorn-dev and build Heddle "
+                    "from its source; tools/demo does both",
+                    soc));
   }
   setenv("HEDDLE_CONFIG", config.to_toml().c_str(), 1);
   unsetenv("HEDDLE_STATS");

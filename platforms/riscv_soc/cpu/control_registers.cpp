@@ -9,6 +9,7 @@ enum Number : unsigned {
   kMisa = 0x301,
   kMie = 0x304,
   kMtvec = 0x305,
+  kMcountinhibit = 0x320,
   kMscratch = 0x340,
   kMepc = 0x341,
   kMcause = 0x342,
@@ -36,10 +37,15 @@ constexpr uint64_t isa() {
   return bits;
 }
 
-// The identity registers, and the performance counters and their events.
 bool is_always_zero(unsigned number) {
-  return (number >= 0xF11 && number <= 0xF15) || (number >= 0xB03 && number <= 0xB1F) ||
-         (number >= 0x323 && number <= 0x33F);
+  const auto within = [number](unsigned first, unsigned last) {
+    return number >= first && number <= last;
+  };
+  const bool is_identity = within(0xF11, 0xF15);
+  const bool is_of_counters =
+      number == kMcountinhibit || within(0x323, 0x33F) || within(0xB03, 0xB1F);
+  const bool is_of_pmp = (within(0x3A0, 0x3AE) && number % 2 == 0) || within(0x3B0, 0x3EF);
+  return is_identity || is_of_counters || is_of_pmp;
 }
 
 }  // namespace

@@ -22,8 +22,12 @@ uint64_t sign_extend(uint64_t value, unsigned bytes) {
 
 }  // namespace
 
-Cpu::Cpu(const sc_core::sc_module_name& name, uint64_t entry, Surroundings surroundings)
-    : sc_module(name), surroundings_(std::move(surroundings)), pc_(entry) {
+Cpu::Cpu(const sc_core::sc_module_name& name, uint64_t entry, uint64_t max_instructions,
+         Surroundings surroundings)
+    : sc_module(name),
+      surroundings_(std::move(surroundings)),
+      max_instructions_(max_instructions),
+      pc_(entry) {
   SC_THREAD(run);
   set_stack_size(kStackBytes);
 }
@@ -31,9 +35,11 @@ Cpu::Cpu(const sc_core::sc_module_name& name, uint64_t entry, Surroundings surro
 void Cpu::run() {
   try {
     attach_ram();
+    wait(cycle_);  // The interrupt lines take their first values.
     while (!has_ended_) {
       step();
       if (cycles_ahead_ >= kQuantumCycles) catch_up();
+      check_limit();
       if (!has_ended_) take_interrupt();
     }
   } catch (const std::runtime_error& error) {
@@ -79,6 +85,13 @@ void Cpu::retire(Instruction instruction) {
 }
 
 void Cpu::catch_up() { wait(cycle_ * static_cast<double>(std::exchange(cycles_ahead_, 0))); }
+
+void Cpu::check_limit() {
+  if (max_instructions_ == 0 || instructions_ <= max_instructions_) return;
+  end_run({kExitCycleLimit,
+           fmt::format("the limit of {} cycles (--max-cycles) was reached by the CPU at pc {:#x}",
+                       max_instructions_, pc_)});
+}
 
 void Cpu::end_run(Ending ending) {
   has_ended_ = true;

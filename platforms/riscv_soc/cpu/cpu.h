@@ -30,7 +30,9 @@ class Cpu : public sc_core::sc_module {
   sc_core::sc_in<bool> timer_interrupt{"timer_interrupt"};
   sc_core::sc_in<bool> external_interrupt{"external_interrupt"};
 
-  Cpu(const sc_core::sc_module_name& name, uint64_t entry, Surroundings surroundings);
+  // It ends the run once it has executed more than `max_instructions`, unless that is 0.
+  Cpu(const sc_core::sc_module_name& name, uint64_t entry, uint64_t max_instructions,
+      Surroundings surroundings);
 
   // For a simulation that has run out of events, which it can only while the CPU sleeps.
   Ending endless_sleep() const;
@@ -41,6 +43,7 @@ class Cpu : public sc_core::sc_module {
   void step();
   void retire(Instruction instruction);
   void catch_up();
+  void check_limit();
   void end_run(Ending ending);
 
   void access_device(const Core::Stop& stop);
@@ -56,6 +59,7 @@ class Cpu : public sc_core::sc_module {
   void take_trap(uint64_t cause, uint64_t value = 0);
 
   const Surroundings surroundings_;
+  const uint64_t max_instructions_;
   const sc_core::sc_time cycle_{1, sc_core::SC_NS};
   std::optional<Core> core_;
   ControlRegisters registers_;

@@ -15,8 +15,9 @@ enum Cause : uint64_t {
   kMisalignedStore = 6,
   kStoreFault = 7,
   kEnvironmentCall = 11,
-  kInterruptFlag = uint64_t{1} << 63,
 };
+
+constexpr uint64_t kInterruptFlag = uint64_t{1} << 63;
 
 // Bits of mip and mie, and the causes that go with kInterruptFlag.
 enum Interrupt : unsigned { kSoftwareInterrupt = 3, kTimerInterrupt = 7, kExternalInterrupt = 11 };

@@ -4,7 +4,7 @@
 
 #include "board.h"
 
-#define REGISTER(type, address) (*(volatile type*)(address))
+#define REGISTER(type, address) (*(volatile __typeof__(type)*)(address))
 
 /* Returns once the GPU's line is high. */
 void board_await_gpu(void);

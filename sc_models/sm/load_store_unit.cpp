@@ -74,6 +74,17 @@ void LoadStoreUnit::transfer(ptx::MemoryRequest& request, std::span<const uint8_
 void LoadStoreUnit::atomic(ptx::MemoryRequest& request, unsigned lane) {
   ptx::LaneData& data = request.data[lane];
   const unsigned bytes = request.access.bytes;
+  if (request.access.scope == ptx::Scope::kSystem) {
+    // Only a direct pointer keeps the CPU out, and the MMU grants none before the page's walk.
+    const uint64_t address = request.addresses[lane];
+    MemoryPayload walk;
+    prepare(walk, tlm::TLM_IGNORE_COMMAND, address, nullptr, 0);
+    walk.operation = MemoryPayload::Operation::kTranslate;
+    send(walk, request, lane);
+    if (const ptx::Window& direct = window(address, true); direct.covers(address, true)) {
+      return ptx::apply_atomic(request.access, direct.host + (address - direct.start), data);
+    }
+  }
   MemoryPayload payload;
   payload.operation = MemoryPayload::Operation::kAtomic;
   payload.bytes = byte_range(0, bytes);

@@ -13,7 +13,6 @@ int main(void) {
   atomic_store(sum, 0);
   launch(gpu,
          KERNEL(".reg .u32 %i, %old; .reg .pred %more; mov.u32 %i, 0;\n"
-                "ld.volatile.u32 %old, [%p];\n"
                 "again: atom.sys.add.u32 %old, [%p], 1;\n"
                 "add.u32 %i, %i, 1; setp.lt.u32 %more, %i, 20; @%more bra again;"),
          address);

@@ -26,6 +26,8 @@ struct Launch {
   uint32_t sm_count = 1;
   uint32_t sm_warps = 64;
   uint64_t clock_hertz = 1'000'000'000;
+  // Added to %globaltimer, because the clock may have had another rate.
+  int64_t timer_offset_ns = 0;
   ReuseFilter* reuse = nullptr;  // If set, it sees the first lane of each global load and store.
 
   uint64_t block_count() const { return uint64_t{grid[0]} * grid[1] * grid[2]; }

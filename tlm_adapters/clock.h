@@ -49,6 +49,13 @@ class Clock {
     hertz_ = hertz;
   }
 
+  // When cycle 0 would have been, had the clock always had its present rate.
+  int64_t offset_ns() const {
+    constexpr __int128_t kNanoseconds = 1'000'000'000;
+    return static_cast<int64_t>(origin_ * kNanoseconds / ticks_per_second() -
+                                origin_cycle_ * kNanoseconds / hertz_);
+  }
+
   uint64_t hertz() const { return hertz_; }
   uint64_t ticks_per_cycle() const { return ticks_per_second() / hertz_; }
 

@@ -29,7 +29,9 @@ class InitiatorPort {
       } else {
         late_responses_.push(ticks_now() + delay.value(), &payload);
       }
-      return tlm::TLM_COMPLETED;
+      // TLM_COMPLETED would be as legal, but some targets, DRAMSys among them, take it for nothing.
+      phase = tlm::END_RESP;
+      return tlm::TLM_UPDATED;
     };
   }
 

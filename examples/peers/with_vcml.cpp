@@ -23,8 +23,9 @@ class Soc : public vcml::system {
     gpu_.sysmem.bind(bridge_.in);
     bus_.bind(bridge_.out);
     bus_.bind(cpu.socket);
-    bus_.bind(gpu_.regs, kRegistersAddress, kRegistersAddress + HEDDLE_REGISTER_SPACE_BYTES - 1);
-    bus_.bind(ram_.in, kRamAddress, kRamAddress + kRamBytes - 1);
+    bus_.bind(gpu_.regs,
+              vcml::range(kRegistersAddress, kRegistersAddress + HEDDLE_REGISTER_SPACE_BYTES - 1));
+    bus_.bind(ram_.in, vcml::range(kRamAddress, kRamAddress + kRamBytes - 1));
     gpu_.irq(irq_);
     cpu.irq(irq_);
     cpu.map = {ram_.data(), kRamBytes, kRamAddress, kRegistersAddress};

@@ -84,7 +84,10 @@ std::optional<unsigned> environment_number(std::string_view name) {
 template <class Cell, bool kInNanoseconds>
 void read_timer(const Op& op, Context& context, LaneMask lanes) {
   uint64_t time = context.cycle;
-  if (kInNanoseconds) time = __uint128_t{time} * 1'000'000'000 / context.launch->clock_hertz;
+  if (kInNanoseconds) {
+    time = __uint128_t{time} * 1'000'000'000 / context.launch->clock_hertz +
+           context.launch->timer_offset_ns;
+  }
   auto* const row = context.row<Cell>(op.operands[0]);
   for_each_lane(lanes, [&](unsigned lane) { row[lane] = static_cast<Cell>(time >> op.offset); });
 }

@@ -150,6 +150,7 @@ void CommandProcessor::launch(Ring& ring, const Packet& packet) {
                         .sm_count = config_.sm.count,
                         .sm_warps = config_.sm.max_threads / ptx::kLanes,
                         .clock_hertz = machine_.sm_clock.hertz(),
+                        .timer_offset_ns = machine_.sm_clock.offset_ns(),
                         .reuse = &machine_.reuse};
   check_launch(config_, kernel, launch, header);
   const uint8_t* const parameters = packet.bytes.data() + sizeof header;

@@ -114,6 +114,27 @@ TEST_P(Platform, SetsAndStopsTheClock) {
   sc_core::sc_start();
 }
 
+TEST_P(Platform, KeepsTheGlobalTimerAcrossAChangeOfClock) {
+  Board board("board", config());
+  sc_core::sc_signal<sc_time> period("period", sc_time(1, sc_core::SC_NS));
+  board.gpu.clock_period(period);
+  board.program = [&] {
+    const heddle_kernel* const kernel = board.load(R"(.entry k(.param .u64 out) {
+      .reg .u64 t, p; mov.u64 t, %globaltimer; ld.param.u64 p, [out]; st.global.u64 [p], t; })");
+    const uint64_t out = board.upload({0, 0});
+    for (const double nanoseconds : {1.0, 4.0, 0.5}) {
+      period.write(sc_time(nanoseconds, sc_core::SC_NS));
+      sc_core::wait(10, sc_core::SC_MS);
+      const double start = sc_core::sc_time_stamp().to_seconds() * 1e9;
+      board.launch(kernel, 1, 1, {out});
+      const uint32_t seen = board.download(out, 1)[0];
+      EXPECT_GE(seen, start);
+      EXPECT_LE(seen, sc_core::sc_time_stamp().to_seconds() * 1e9);
+    }
+  };
+  sc_core::sc_start();
+}
+
 TEST_P(Platform, ResetsTheGpuDuringAKernel) {
   Board board("board", config());
   sc_core::sc_signal<bool> reset("reset");

@@ -201,6 +201,25 @@ TEST(BlockingToNonBlocking, MakesNoBlockingCallAndKeepsTheTime) {
   });
 }
 
+TEST(BlockingToNonBlocking, EndsAResponseByItsPhase) {
+  BlockingToNonBlocking<> bridge("bridge");
+  Bench bench("bench", bridge.in, bridge.out);
+  bench.target.in.on_forward = [&](Payload& payload, tlm::tlm_phase&, sc_time&) {
+    sc_core::sc_spawn([&] {
+      tlm::tlm_phase phase = tlm::BEGIN_RESP;
+      sc_time delay;
+      payload.set_response_status(tlm::TLM_OK_RESPONSE);
+      EXPECT_EQ(bench.target.in->nb_transport_bw(payload, phase, delay), tlm::TLM_UPDATED);
+      EXPECT_EQ(phase, tlm::END_RESP);
+    });
+    return tlm::TLM_ACCEPTED;
+  };
+  bench.run([&] {
+    Bytes data(4);
+    EXPECT_EQ(bench.send(bench.make(tlm::TLM_READ_COMMAND, 0, data), true), tlm::TLM_OK_RESPONSE);
+  });
+}
+
 TEST(NonBlockingToBlocking, OverlapsAsManyCallsAsItMay) {
   NonBlockingToBlocking<> bridge("bridge", 3);
   Bench bench("bench", bridge.in, bridge.out);

@@ -151,7 +151,7 @@ struct GpuBase::Blocks {
 GpuBase::GpuBase(const sc_core::sc_module_name& name, const GpuConfig& config, const OwnBlocks& own)
     : sc_module(name) {
   Wiring direct;
-  blocks_ = std::make_unique<Blocks>(config, own, own.wiring != nullptr ? *own.wiring : direct);
+  blocks_ = std::make_unique<Blocks>(config, own, own.wiring_ != nullptr ? *own.wiring_ : direct);
   blocks_->front_end.irq(irq);
   blocks_->front_end.clock_period(clock_period);
   blocks_->front_end.reset(reset);

@@ -14,6 +14,8 @@ class DirectMappedSlice : public heddle::blocks::L2Slice {
  public:
   explicit DirectMappedSlice(const sc_core::sc_module_name& name) : L2Slice(name) {
     requests_.register_b_transport(this, &DirectMappedSlice::serve);
+    requests_.register_transport_dbg(this, &DirectMappedSlice::debug);
+    requests_.register_get_direct_mem_ptr(this, &DirectMappedSlice::ask_for_dmi);
   }
 
   tlm::tlm_target_socket<32, SliceProtocol>& requests() override { return requests_; }
@@ -38,6 +40,15 @@ class DirectMappedSlice : public heddle::blocks::L2Slice {
       lines_ = {};  // Nothing is ever dirty, so a flush only forgets.
     }
     request.set_response_status(succeeded ? tlm::TLM_OK_RESPONSE : tlm::TLM_GENERIC_ERROR_RESPONSE);
+  }
+
+  unsigned debug(SlicePayload& request) {
+    if (request.is_write()) lines_ = {};
+    return memory_->transport_dbg(request);
+  }
+
+  bool ask_for_dmi(SlicePayload& request, tlm::tlm_dmi& dmi) {
+    return memory_->get_direct_mem_ptr(request, dmi);
   }
 
   bool access(SlicePayload& request, sc_core::sc_time& delay) {

@@ -175,11 +175,11 @@ const char* heddle_result_text(enum heddle_result result) {
     case HEDDLE_ERROR_INVALID_GRID:
       return "a grid is from 1 x 1 x 1 to 2147483647 x 65535 x 65535 blocks";
     case HEDDLE_ERROR_INVALID_BLOCK:
-      return "a block has 1 to 1024 threads, is at most 64 deep, and must fit in an SM";
+      return "a block has 1 to 1024 threads, is at most 64 deep, and must fit in sm.max_threads";
     case HEDDLE_ERROR_KERNEL_BLOCK:
       return "the block breaks the kernel's .maxntid or .reqntid";
     case HEDDLE_ERROR_SHARED_MEMORY:
-      return "the block needs more shared memory than the GPU allows";
+      return "the block needs more shared memory than sm.max_shared_memory_per_block";
     case HEDDLE_ERROR_PARAMETERS_TOO_LARGE:
       return "the kernel's parameters do not fit in the ring";
   }

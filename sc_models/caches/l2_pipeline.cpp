@@ -174,8 +174,7 @@ bool L2Pipeline::try_flush(MemoryPayload& request) {
       })) {
     return false;
   }
-  // Nobody waits for a write-back, so this is the first chance to report its failure.
-  if (const std::optional<uint64_t> address = std::exchange(failed_write_back_, std::nullopt)) {
+  if (const auto address = std::exchange(machine_.failed_write_back, std::nullopt)) {
     request.set_address(*address);
     request.fail(MemoryPayload::Failure::kBusError);
   }
@@ -190,8 +189,8 @@ void L2Pipeline::absorb(MemoryPayload& response) {
   } else if (response.next_waiting != nullptr) {
     finish_bypass(*response.next_waiting, response);
   } else {
-    if (!response.is_response_ok() && !failed_write_back_)
-      failed_write_back_ = response.get_address() + first_byte(response.bytes);
+    if (!response.is_response_ok() && !machine_.failed_write_back)
+      machine_.failed_write_back = response.get_address() + first_byte(response.bytes);
     std::erase(unsettled_, response.get_address());
   }
   response.release();
@@ -250,7 +249,7 @@ void L2Pipeline::perform(Line& line, MemoryPayload& request) {
 
 void L2Pipeline::evict(Line& line) {
   if (line.last_use != 0 && is_system(line.address)) --system_lines_;
-  if (line.dirty != 0) {
+  if (line.dirty != 0 && !(is_system(line.address) && machine_.discards_system_lines)) {
     machine_.counters[Counter::kL2WriteBackSectors] += count_sectors(line.dirty);
     unsettled_.push_back(line.address);
     MemoryPayload& write_back = make_request(tlm::TLM_WRITE_COMMAND, line.address, line.dirty);

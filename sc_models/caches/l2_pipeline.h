@@ -76,7 +76,6 @@ class L2Pipeline {
   uint32_t outstanding_ = 0;
   // Lines with a write-back or a bypass under way. Memory may reorder, so nothing may follow yet.
   std::vector<uint64_t> unsettled_;
-  std::optional<uint64_t> failed_write_back_;
 };
 
 }  // namespace heddle

@@ -135,6 +135,7 @@ void SliceBridge::offer_requests() {
 
 void SliceBridge::take_response(Request& request) {
   MemoryPayload& inner = *request.inner;
+  if (inner.is_flush()) inner.set_address(request.get_address());
   request.is_response_ok() ? inner.succeed() : inner.fail(MemoryPayload::Failure::kBusError);
   request.release();
   requests_.respond(inner);

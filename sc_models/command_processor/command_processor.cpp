@@ -35,6 +35,13 @@ CommandProcessor::CommandProcessor(const sc_core::sc_module_name& name, Machine&
     sc_core::sc_spawn([this, i] { serve(rings_[i]); }, fmt::format("ring{}", i).c_str(), &options);
   }
   sc_core::sc_spawn([this] { reset_when_idle(); }, "reset");
+
+  sc_core::sc_spawn_options on_failure;
+  on_failure.spawn_method();
+  on_failure.dont_initialize();
+  on_failure.set_sensitivity(&log_failed_);
+  sc_core::sc_spawn([this] { SC_REPORT_WARNING("/Heddle/fault", unlogged_.c_str()); }, "warn",
+                    &on_failure);
 }
 
 void CommandProcessor::serve(Ring& ring) {
@@ -49,6 +56,8 @@ void CommandProcessor::serve(Ring& ring) {
         memory.forget_refusals();
         const RingRegisters before = ring;
         const Packet packet = fetch(before);
+        if (const auto address = std::exchange(machine_.failed_write_back, std::nullopt))
+          throw write_back_fault(*address);
         ++machine_.counters[Counter::kPackets];
         execute(ring, packet);
         if (!stopped_) ring.get = (before.get + packet.header.bytes) % before.size;
@@ -65,7 +74,10 @@ void CommandProcessor::serve(Ring& ring) {
 }
 
 void CommandProcessor::await_fetch(Ring& ring) {
-  if (ring.rung_at > ticks_now()) wait(sc_core::sc_time::from_value(ring.rung_at - ticks_now()));
+  if (!ring.early_doorbells.empty() && ring.early_doorbells.front().offset == ring.get) {
+    const Ticks time = ring.early_doorbells.pop().time;
+    if (time > ticks_now()) wait(sc_core::sc_time::from_value(time - ticks_now()));
+  }
   while (!machine_.clock_runs && !stopped_) wait(machine_.clock_started | news_);
   wait(std::max(Clock(machine_.input_hertz).time_of(kFetchCycles), memory.take_delay()));
 }
@@ -122,10 +134,13 @@ void CommandProcessor::stop() {
 void CommandProcessor::raise(const Ring& ring, const Fault& fault) {
   if (stopped_) return;
   stop();
+  unlogged_ = fault.message;
+  log_failed_.notify(machine_.stall_time());
   try {
     log.write(HEDDLE_LOG_DIAGNOSTIC, fault.message + "\n");
+    log_failed_.cancel();
   } catch (const Fault&) {
-    SC_REPORT_WARNING("/Heddle/fault", fault.message.c_str());
+    log_failed_.notify();
   }
   if (resetting_) return;
   fault_ = fault;
@@ -145,6 +160,8 @@ void CommandProcessor::reset_when_idle() {
   for (;;) {
     while (!resetting_ || std::any_of(rings_.begin(), rings_.end(), is_busy)) wait(may_reset_);
     for (RingRegisters& ring : rings_) ring = {};
+    for (Ring& ring : rings_) ring.early_doorbells = {};
+    machine_.failed_write_back.reset();
     log.registers = {};
     log.memory.forget_refusals();
     modules_.clear();

@@ -28,11 +28,17 @@ class CommandProcessor : public sc_core::sc_module {
     uint32_t get = 0;
   };
 
+  // A CPU that runs ahead rings in the future. The packets from `offset` on wait for that time.
+  struct EarlyDoorbell {
+    uint32_t offset;
+    Ticks time;
+  };
+
   struct Ring : RingRegisters {
     bool busy = false;
     Job* job = nullptr;  // What it waits for in another block.
     sc_core::sc_event doorbell;
-    Ticks rung_at = 0;  // A CPU that runs ahead rings in the future.
+    Fifo<EarlyDoorbell> early_doorbells;
   };
 
   struct Packet {
@@ -89,6 +95,9 @@ class CommandProcessor : public sc_core::sc_module {
   uint64_t news_count_ = 0;
   sc_core::sc_event news_;  // A register or a fence was written.
   sc_core::sc_event may_reset_;
+  // A fault's message, which becomes a warning if the log fails or does not answer.
+  std::string unlogged_;
+  sc_core::sc_event log_failed_;
 };
 
 }  // namespace heddle

@@ -82,7 +82,8 @@ bool CommandProcessor::write_register(uint64_t offset, uint32_t value,
         ring.size = value;
         return true;
       case HEDDLE_RING_PUT:
-        if (ring.get == ring.put) ring.rung_at = ticks_now() + delay.value();
+        if (delay.value() != 0 && value != ring.put)
+          ring.early_doorbells.push({ring.put, ticks_now() + delay.value()});
         ring.put = value;
         ring.doorbell.notify();
         announce();

@@ -9,7 +9,6 @@ namespace {
 
 // How often a running kernel's limits are checked and its text is collected.
 constexpr uint64_t kSupervisionCycles = 2048;
-constexpr uint64_t kLongestFlushWait = 1'000'000'000;  // So that the time cannot overflow.
 constexpr size_t kMaxWaitLines = 24;
 constexpr uint64_t kLeastTicksPerCycle = 10;
 
@@ -78,8 +77,7 @@ void Dispatcher::flush(MemoryPayload::Operation operation, LaunchPayload& launch
   for (uint64_t movement = kNever; !answer.has_come;) {
     const uint64_t latest = movement_of(machine_.counters);
     if (std::exchange(movement, latest) != latest) {
-      wait(clock_.time_of(std::min(config_.simulation.stall_cycles, kLongestFlushWait)),
-           answer.came);
+      wait(machine_.stall_time(), answer.came);
       continue;
     }
     // A fault cannot be raised, because its message would wait in L2 behind the flush.
@@ -88,10 +86,8 @@ void Dispatcher::flush(MemoryPayload::Operation operation, LaunchPayload& launch
     SC_REPORT_WARNING("/Heddle/stall", message.c_str());
     wait(answer.came);
   }
-  if (!payload.is_response_ok() && !launch.fault) {
-    launch.fault = {HEDDLE_FAULT_BUS_ERROR, payload.get_address() & ~kSystemAddress,
-                    "bus error: " + describe_failed_flush(payload)};
-  }
+  if (!payload.is_response_ok() && !launch.fault)
+    launch.fault = write_back_fault(payload.get_address());
   payload.release();
 }
 
@@ -116,7 +112,10 @@ void Dispatcher::supervise(Running& kernel) {
     if (kernel.blocks_out == 0 &&
         (stops || kernel.next_block == launch.grid->launch().block_count()))
       break;
-    if (has_stalled(kernel)) return end(kernel);
+    if (has_stalled(kernel)) {
+      machine_.discards_system_lines = true;
+      return end(kernel);
+    }
     for (GpuObserver* observer : observers_) observer->kernel_progressed(kernel.statistics);
     if (has_output(*launch.grid)) return;
     wait(clock_.until(clock_.now() + kSupervisionCycles), kernel.has_news);
@@ -142,6 +141,7 @@ bool Dispatcher::start(Running& kernel) {
   }
   // The kernel must see what the CPU wrote.
   flush(MemoryPayload::Operation::kFlushSystem, launch);
+  machine_.discards_system_lines = false;
   wait(clock_.until(kernel.cycle));
   kernel.has_started = true;
   kernel.moved_at = clock_.now();

@@ -75,6 +75,8 @@ void DramChannel::tick() {
 void DramChannel::admit() {
   while (!port_.empty() && queue_.size() < timing_.queue) {
     tlm::tlm_generic_payload& payload = port_.pop();
+    // The data move in the order of arrival. The scheduler reorders only the timing.
+    serve(payload);
     const AddressMap& map = machine_.addresses;
     const uint64_t address = machine_.config.memory.external
                                  ? payload.get_address()
@@ -155,7 +157,6 @@ uint64_t DramChannel::issue(uint64_t now) {
                  (turns ? clock_.edge(timing_.turnaround) : 0);
   ++machine_.counters[Counter::kDramRequests];
   machine_.counters[writing_ ? Counter::kDramWriteBytes : Counter::kDramReadBytes] += bytes;
-  serve(payload);
   answers_.push(bus_free_at_ + clock_.edge(timing_.latency), &payload);
 
   if (--banks_[chosen->bank].queued_hits == 0) has_closed_requests_ = true;

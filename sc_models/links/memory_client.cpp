@@ -224,9 +224,14 @@ std::string_view describe(MemoryPayload::Failure failure) {
   return failure == MemoryPayload::Failure::kReadOnly ? "is read-only" : "got an error response";
 }
 
-std::string describe_failed_flush(const MemoryPayload& flush) {
+std::string describe_failed_write_back(uint64_t address) {
   return fmt::format("a write-back from L2 to the physical address {:#x} got an error response",
-                     flush.get_address() & ~kSystemAddress);
+                     address & ~kSystemAddress);
+}
+
+Fault write_back_fault(uint64_t address) {
+  return {HEDDLE_FAULT_BUS_ERROR, address & ~kSystemAddress,
+          "bus error: " + describe_failed_write_back(address)};
 }
 
 }  // namespace heddle

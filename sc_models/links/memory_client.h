@@ -74,6 +74,8 @@ class MemoryClient {
 
 // The end of a sentence about a failed access, such as "is not mapped".
 std::string_view describe(MemoryPayload::Failure failure);
-std::string describe_failed_flush(const MemoryPayload& flush);
+// Both take the physical address.
+std::string describe_failed_write_back(uint64_t address);
+Fault write_back_fault(uint64_t address);
 
 }  // namespace heddle

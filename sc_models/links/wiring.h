@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "heddle/gpu.h"
 #include "sc_models/links/control_links.h"
 #include "sc_models/links/memory_link.h"
 
@@ -18,6 +19,13 @@ struct Link {
 class Wiring {
  public:
   virtual ~Wiring() = default;
+
+  // For a GPU's constructor.
+  OwnBlocks own_blocks() {
+    OwnBlocks own;
+    own.wiring_ = this;
+    return own;
+  }
 
   virtual void connect(const Link<MemoryProtocol>& link) { link.from.bind(link.to); }
   virtual void connect(const Link<tlm::tlm_base_protocol_types>& link) { link.from.bind(link.to); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <systemc>
 #include <vector>
@@ -51,6 +52,11 @@ struct Machine {
   explicit Machine(const GpuConfig& description)
       : config(description), addresses(description), gate(description.simulation.mode) {}
 
+  // How long to wait for what may never come. The limit keeps the time from overflowing.
+  sc_core::sc_time stall_time() const {
+    return sm_clock.time_of(std::min<uint64_t>(config.simulation.stall_cycles, 1'000'000'000));
+  }
+
   const GpuConfig config;
   const AddressMap addresses;
   ModeGate gate;
@@ -61,6 +67,10 @@ struct Machine {
   sc_core::sc_event clock_started;
   ptx::ReuseFilter reuse{config.l2.size};  // For the loosely timed estimate of DRAM traffic.
   Counters counters;
+  // Nobody waits for L2's write-backs, so a failed one stays here for the next flush or packet.
+  std::optional<uint64_t> failed_write_back;
+  // A stalled kernel ends without a flush. The CPU may reuse the memory that it left dirty in L2.
+  bool discards_system_lines = false;
   // For counters that a sleeping block has yet to bring up to date.
   std::vector<std::function<void()>> counter_updaters;
   // Each adds a line for whatever its block is waiting for.

@@ -87,7 +87,7 @@ void TimedCore::complete(Access& access, MemoryPayload& payload) {
           access.warp->index, access,
           is_fence ? ptx::LaneFault{ptx::FaultKind::kBusError, 0,
                                     payload.get_address() & ~kSystemAddress,
-                                    describe_failed_flush(payload)}
+                                    describe_failed_write_back(payload.get_address())}
                    : lane_fault(payload, access.request, std::countr_zero(lanes_of(payload))));
     } else if (access.step->returns_data) {
       scatter(payload, access);

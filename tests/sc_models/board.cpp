@@ -131,7 +131,7 @@ uint32_t Board::read(uint32_t offset) {
 
 void Board::write(uint32_t offset, uint32_t value) {
   tlm::tlm_generic_payload payload;
-  sc_core::sc_time delay;
+  sc_core::sc_time delay = write_delay;
   prepare(payload, tlm::TLM_WRITE_COMMAND, offset, reinterpret_cast<uint8_t*>(&value), 4);
   regs->b_transport(payload, delay);
   EXPECT_TRUE(payload.is_response_ok()) << "writing register " << offset;

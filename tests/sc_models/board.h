@@ -46,6 +46,7 @@ class Board : public sc_core::sc_module, private GpuObserver {
   heddle_device* device = nullptr;
   std::map<heddle_log_kind, std::string> log;
   std::vector<KernelStatistics> kernels;
+  sc_core::sc_time write_delay;  // Annotated on each write to a register.
 
   Board(const sc_core::sc_module_name& name, const GpuConfig& config, const OwnBlocks& own = {});
   // Fails the test unless the program reached its end, and no checker complained.

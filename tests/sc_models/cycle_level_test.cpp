@@ -248,6 +248,41 @@ TEST_P(CycleLevel, SaysSoWhenAWriteBackIsNeverAnswered) {
   sc_core::sc_start();
 }
 
+TEST_P(CycleLevel, DropsWhatAStalledKernelWrote) {
+  Board board("board", impatient_gpu(GetParam()));
+  board.program = [&] {
+    const auto [written, first] = board.share(32);
+    const auto [slow, second] = board.share(32);
+    intercept(board, slow, [](tlm::tlm_generic_payload& payload, auto&, auto& delay) {
+      payload.set_response_status(tlm::TLM_OK_RESPONSE);
+      delay += sc_core::sc_time(1, sc_core::SC_MS);
+      return tlm::TLM_COMPLETED;
+    });
+    board.launch(board.load(R"(.entry k(.param .u64 a, .param .u64 b) {
+      .reg .u64 p; .reg .u32 v; ld.param.u64 p, [a]; st.global.u32 [p], 99;
+      ld.param.u64 p, [b]; ld.volatile.global.u32 v, [p]; st.global.u32 [p], v; })"),
+                 1, 1, {first, second});
+    expect_fault(board, HEDDLE_FAULT_STALLED);
+    written[0] = 7;
+    expect_recovery(board);
+    EXPECT_EQ(written[0], 7);
+  };
+  sc_core::sc_start();
+}
+
+TEST_P(CycleLevel, WarnsOfAStallThatItCannotLog) {
+  Board board("board", impatient_gpu(GetParam()));
+  board.program = [&] {
+    const uint64_t address = board.share(256).address;
+    board.launch(board.load(kEndless), 1, 32, {address});
+    sc_core::wait(100, sc_core::SC_US);
+    board.bus.in.on_forward = [](auto&, auto&, auto&) { return tlm::TLM_ACCEPTED; };
+    sc_core::wait(1, sc_core::SC_MS);
+    EXPECT_EQ(sc_core::sc_report_handler::get_count("/Heddle/fault"), 1);
+  };
+  sc_core::sc_start();
+}
+
 TEST_P(CycleLevel, TakesNoLongSleepForAStall) {
   Board board("board", impatient_gpu(GetParam()));
   board.program = [&] {

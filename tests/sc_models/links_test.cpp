@@ -110,7 +110,7 @@ class Taps : public Wiring {
 
 TEST(Links, CarryTheTrafficThatBelongsThere) {
   Taps taps;
-  Board board("board", small_gpu(), {.wiring = &taps});
+  Board board("board", small_gpu(), taps.own_blocks());
   Cpu cpu("cpu");
   cpu.socket.bind(board.gpu.aperture);
   board.ram.allow_dmi(false);
@@ -160,7 +160,7 @@ TEST(Links, CarryTheTrafficThatBelongsThere) {
 TEST(Links, ShareTheStripesOutEvenly) {
   constexpr uint64_t kStripes = 4096;
   Taps taps;
-  Board board("board", small_gpu(), {.wiring = &taps});
+  Board board("board", small_gpu(), taps.own_blocks());
   Cpu cpu("cpu");
   cpu.socket.bind(board.gpu.aperture);
   board.program = [&] {
@@ -198,7 +198,7 @@ class DataLink : public testing::TestWithParam<const char*> {};
 
 TEST_P(DataLink, ChangesTheResultIfOneOfItsBytesChanges) {
   Taps taps;
-  Board board("board", small_gpu(), {.wiring = &taps});
+  Board board("board", small_gpu(), taps.own_blocks());
   board.ram.allow_dmi(false);
   // Words of the input and of the constant table are known by their values.
   int changes = 0;
@@ -233,7 +233,7 @@ INSTANTIATE_TEST_SUITE_P(Links, DataLink,
 TEST(Dmi, GrantedKeepsAKernelOffTheLinks) {
   Taps taps;
   taps.refuse_dmi = false;
-  Board board("board", small_gpu(), {.wiring = &taps});
+  Board board("board", small_gpu(), taps.own_blocks());
   board.program = [&] {
     EXPECT_EQ(run_mixed_kernel(board), mixed_kernel_results());
     // What is left fills the TLB.
@@ -261,7 +261,7 @@ TEST(Dmi, WithdrawnDuringAKernelChangesNoResultOrCycle) {
   config.simulation.slice = 64;
   Taps taps;
   taps.refuse_dmi = false;
-  Board withdrawn("withdrawn", config, {.wiring = &taps});
+  Board withdrawn("withdrawn", config, taps.own_blocks());
   Board granted("granted", config);
   AfterThreeSlices observer([&] { taps.withdraw_dmi(); });
   withdrawn.gpu.add_observer(observer);

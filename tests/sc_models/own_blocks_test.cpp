@@ -94,6 +94,28 @@ TEST_P(OwnSlice, ServesBothModesBesideBuiltInOnes) {
 
 INSTANTIATE_TEST_SUITE_P(Gpu, OwnSlice, testing::Bool());
 
+TEST(LoneDramChannel, LetsNoReadPassAWriteToItsAddress) {
+  struct Tester : sc_core::sc_module {
+    InitiatorEndpoint<> socket{"socket"};
+    InitiatorPort<> port{socket};
+    explicit Tester(const sc_core::sc_module_name& name) : sc_module(name) {}
+  } tester("tester");
+  blocks::DramChannel<> channel("channel", timed_gpu());
+  tester.socket.bind(channel.socket);
+  tester.port.on_response = [](Payload& payload) { EXPECT_TRUE(payload.is_response_ok()); };
+  PayloadPool<Payload> pool;
+  std::array<uint8_t, 3> bytes = {1, 42, 1};
+  sc_core::sc_spawn([&] {
+    for (uint8_t& byte : bytes) {
+      Payload& payload = pool.take();
+      prepare(payload, byte == 42 ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND, 64, &byte, 1);
+      tester.port.send(payload);
+    }
+  });
+  sc_core::sc_start();
+  EXPECT_THAT(bytes, testing::ElementsAre(0, 42, 42));
+}
+
 TEST(LoneDramChannel, HoldsAGpusDataAndCountsItsTraffic) {
   GpuConfig config = timed_gpu();
   config.memory.external = true;

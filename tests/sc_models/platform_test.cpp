@@ -34,15 +34,14 @@ sc_time time_launch(Board& board, const heddle_kernel* kernel, uint32_t count) {
   return elapsed;
 }
 
-// Makes the bus answer with an error whatever touches the bytes that `is_broken` picks.
-void break_bus(Board& board, const std::function<bool(const Payload&)>& is_broken) {
-  board.ram.allow_dmi(false);
-  board.bus.in.on_transport = [=, &board](Payload& payload, sc_time& delay) {
+// Makes the link answer with an error whatever `is_broken` picks.
+void break_link(PassThrough<>& link, const std::function<bool(const Payload&)>& is_broken) {
+  link.in.on_transport = [=, &link](Payload& payload, sc_time& delay) {
     if (is_broken(payload)) return payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
-    board.bus.out->b_transport(payload, delay);
+    link.out->b_transport(payload, delay);
   };
-  board.bus.in.on_forward = [&board](Payload& payload, tlm::tlm_phase&, sc_time& delay) {
-    board.bus.in.on_transport(payload, delay);
+  link.in.on_forward = [&link](Payload& payload, tlm::tlm_phase&, sc_time& delay) {
+    link.in.on_transport(payload, delay);
     return tlm::TLM_COMPLETED;
   };
 }
@@ -68,6 +67,48 @@ TEST_P(Platform, SeesAKernelsCyclesAndTheStatedCostPass) {
       const double overhead = elapsed - board.kernels.back().cycles;
       EXPECT_NEAR(overhead, 200 + (is_timed() ? 6 * trip : 0), is_timed() ? 0.25 * trip : 3);
     }
+  };
+  sc_core::sc_start();
+}
+
+TEST_P(Platform, MayRingDoorbellsAheadOfTime) {
+  Board board("board", config());
+  board.program = [&] {
+    const heddle_kernel* const kernel = board.load(kCount);
+    for (const double microseconds : {0, 500, 900}) {
+      board.write_delay = sc_time(microseconds, sc_core::SC_US);
+      board.launch(kernel, 1, 1, {1});
+    }
+    for (const size_t ended : {1, 2, 3}) {
+      sc_core::wait(400, sc_core::SC_US);
+      EXPECT_EQ(board.kernels.size(), ended);
+    }
+  };
+  sc_core::sc_start();
+}
+
+TEST_P(Platform, GetsAFaultWhenItsChannelsRefuseACopy) {
+  GpuConfig gpu = config();
+  gpu.memory.external = true;
+  gpu.memory.channels = 1;
+  gpu.l2.size = 16 << 10;
+  Board board("board", gpu);
+  const SparseMemory store(gpu.memory.size);
+  PassThrough<> link("link");
+  Ram channel("channel", store.bytes());
+  bind_any_width(board.gpu.vram[0], link.in);
+  link.out.bind(channel.socket);
+  board.program = [&] {
+    break_link(link, [](const Payload& payload) { return payload.is_write(); });
+    const std::vector<uint32_t> words(1 << 14, 5);
+    uint64_t address = 0;
+    ASSERT_EQ(heddle_alloc(board.device, 4 * words.size(), &address), HEDDLE_OK);
+    EXPECT_EQ(heddle_write(board.device, 0, address, words.data(), 4 * words.size()),
+              HEDDLE_ERROR_FAULT);
+    EXPECT_EQ(heddle_get_fault(board.device).code, HEDDLE_FAULT_BUS_ERROR);
+    break_link(link, [](const Payload&) { return false; });
+    ASSERT_EQ(heddle_reset(board.device), HEDDLE_OK);
+    EXPECT_EQ(run_mixed_kernel(board), mixed_kernel_results());
   };
   sc_core::sc_start();
 }
@@ -214,19 +255,20 @@ TEST_P(Platform, DebugsTheApertureWithNoSideEffect) {
 
 TEST_P(Platform, GetsAFaultWithItsAddressForEachBusError) {
   Board board("board", config(true));
+  board.ram.allow_dmi(false);
   board.program = [&] {
     const auto expect_fault = [&](uint64_t address, const std::string& message) {
       EXPECT_EQ(heddle_synchronize(board.device), HEDDLE_ERROR_FAULT) << message;
       EXPECT_EQ(heddle_get_fault(board.device).code, HEDDLE_FAULT_BUS_ERROR) << message;
       EXPECT_EQ(heddle_get_fault(board.device).address, address) << message;
       EXPECT_THAT(std::exchange(board.log[HEDDLE_LOG_DIAGNOSTIC], {}), HasSubstr(message));
-      break_bus(board, [](const Payload&) { return false; });
+      break_link(board.bus, [](const Payload&) { return false; });
       ASSERT_EQ(heddle_reset(board.device), HEDDLE_OK);
       EXPECT_EQ(run_mixed_kernel(board), mixed_kernel_results());
     };
     const auto break_words = [&](std::span<uint32_t> words) {
       const uint64_t start = reinterpret_cast<uint8_t*>(words.data()) - board.store.bytes().data();
-      break_bus(board, [=](const Payload& payload) {
+      break_link(board.bus, [=](const Payload& payload) {
         return payload.get_address() - start < words.size_bytes();
       });
     };

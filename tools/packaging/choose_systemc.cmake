@@ -30,5 +30,5 @@ set(heddle_systemc_definition SC_CPLUSPLUS=${cplusplus_${standard}})
 add_library(heddle_systemc INTERFACE)
 target_link_libraries(heddle_systemc INTERFACE ${heddle_systemc_target})
 target_compile_definitions(heddle_systemc INTERFACE ${heddle_systemc_definition}
-                                                    SC_INCLUDE_DYNAMIC_PROCESSES)
+                                                    SC_INCLUDE_DYNAMIC_PROCESSES=)
 target_compile_features(heddle_systemc INTERFACE cxx_std_17)

@@ -23,7 +23,7 @@ struct SlicePayload : tlm::tlm_generic_payload {
     kTransfer,     // A read or a write.
     kAtomic,       // Read the bytes, call `update` on them, and write them back, indivisibly.
     kFlushSystem,  // Write back and drop the lines of system memory,
-    kFlushAll,     // or all lines. Give an error response if any write-back has failed.
+    kFlushAll,     // or all lines. If a write-back has failed, give an error and its address.
   };
 
   Kind kind = Kind::kTransfer;
@@ -40,6 +40,10 @@ struct SliceProtocol {
   using tlm_phase_type = tlm::tlm_phase;
 };
 
+// A slice serves the requests for one line in the order of their arrival. Memory may not, so a
+// transaction must wait for the response to any earlier one for its line if either is a write.
+// Pass debug transport on, with what the slice holds, or a debugger sees no memory. Pass requests
+// for DMI on too, or loosely timed kernels are slow; none come while a slice may hold data.
 class L2Slice : public sc_core::sc_module {
  public:
   // From the crossbar.

@@ -22,7 +22,11 @@ using OptionalInput =
 struct OwnBlocks {
   // Called for each slice while the GPU is built. Null keeps the built-in one.
   std::function<std::unique_ptr<blocks::L2Slice>(const char* name, unsigned slice)> l2_slice;
-  Wiring* wiring = nullptr;  // For Heddle's own tests. The class is not installed.
+
+ private:
+  friend class GpuBase;
+  friend class Wiring;
+  Wiring* wiring_ = nullptr;
 };
 
 // An ignorable extension on every `sysmem` transaction, for an IOMMU or a bus monitor.

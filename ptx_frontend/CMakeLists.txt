@@ -5,10 +5,14 @@ find_package(hwy REQUIRED)
 add_library(heddle_ptx STATIC
   errors.cpp
   exec/access.cpp
+  exec/async_copy.cpp
   exec/atomic.cpp
   exec/constant_banks.cpp
   exec/fault_text.cpp
   exec/floating.cpp
+  exec/heap.cpp
+  exec/matrix_product.cpp
+  exec/mbarrier.cpp
   exec/region.cpp
   exec/request.cpp
   exec/running_block.cpp
@@ -18,13 +22,18 @@ add_library(heddle_ptx STATIC
   exec/warp_steps.cpp
   exec/warp_waits.cpp
   grid.cpp
+  isa/accesses.cpp
   isa/addresses.cpp
   isa/decoder.cpp
   isa/function_builder.cpp
+  isa/lacking.cpp
+  isa/matrix_syntax.cpp
   isa/operands.cpp
   isa/passing.cpp
   isa/primitives.cpp
   isa/rows/approximate.cpp
+  isa/rows/asynchronous.cpp
+  isa/rows/atomic.cpp
   isa/rows/bits.cpp
   isa/rows/carry.cpp
   isa/rows/collective.cpp
@@ -32,10 +41,16 @@ add_library(heddle_ptx STATIC
   isa/rows/control.cpp
   isa/rows/convert.cpp
   isa/rows/floating.cpp
+  isa/rows/fragment.cpp
   isa/rows/half.cpp
+  isa/rows/hint.cpp
   isa/rows/integer.cpp
+  isa/rows/matrix_move.cpp
+  isa/rows/matrix_product.cpp
   isa/rows/memory.cpp
   isa/rows/move.cpp
+  isa/rows/stack.cpp
+  isa/rows/video.cpp
   isa/scopes.cpp
   isa/special_registers.cpp
   isa/table.cpp

@@ -28,7 +28,10 @@ struct Kernel {
   uint32_t registers = 0;     // Per thread.
   uint32_t shared_bytes = 0;  // Static, per block.
   uint32_t local_bytes = 0;   // Per thread, for the deepest chain of calls.
-  bool recursive = false;     // Then local_bytes covers one pass through each cycle of calls.
+  // Also if it uses alloca. Then local_bytes covers only the variables of one pass through each
+  // cycle of calls.
+  bool recursive = false;
+  bool uses_heap = false;            // It may call malloc().
   uint32_t zeroed_shared_bytes = 0;  // The first of shared_bytes, which start as zeros.
   uint32_t constant_bytes = 0;
   uint32_t register_rows = 0;  // In the function that has most.

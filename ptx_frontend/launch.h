@@ -20,6 +20,9 @@ struct Launch {
   std::vector<uint8_t> parameters;
   uint64_t parameter_address = 0;  // Where memory holds the same bytes, padded to 16.
   uint64_t data_address = 0;
+  // For malloc() and free(), or 0. The first 16 bytes of a new heap must be zeros.
+  uint64_t heap_address = 0;
+  uint64_t heap_bytes = 0;
   uint64_t id = 0;
   std::array<uint32_t, 4> environment{};
 

@@ -39,7 +39,7 @@ struct Access {
   AccessKind kind = AccessKind::kLoad;
   Space space = Space::kGeneric;
   Type type = Type::kB32;
-  uint8_t elements = 1;
+  uint8_t elements = 1;  // Registers. Those of an atomic hold up to 8 bytes, whatever its type.
   Ordering ordering = Ordering::kWeak;
   Scope scope = Scope::kGpu;
   AtomicOperation operation = AtomicOperation::kAdd;
@@ -48,11 +48,12 @@ struct Access {
 
 constexpr unsigned kMaxAccessBytes = 16;
 
-// An atomic's operand lies in the first half, and for compare-and-swap the new value in the second.
+// An atomic's operand comes first, and for compare-and-swap the new value at kReplacementOffset.
 // The old value replaces the operand.
-using LaneData = std::array<uint8_t, kMaxAccessBytes>;
+constexpr unsigned kReplacementOffset = kMaxAccessBytes;
+using LaneData = std::array<uint8_t, kReplacementOffset + kMaxAccessBytes>;
 
-// Performs an atomic on the bytes at `memory`.
+// Performs an atomic on the bytes at `memory`, which may be a vector of its type.
 void apply_atomic(const Access& access, uint8_t* memory, LaneData& data);
 
 // One warp's access. The addresses are virtual and aligned, and the space is never shared or

@@ -24,12 +24,19 @@ enum class Unit : uint8_t {
   kShared,
   kGlobal,
   kControl,
+  kTensor,
 };
-constexpr size_t kUnitCount = 8;
+constexpr size_t kUnitCount = 9;
+
+// A matrix product passes through the tensor unit once for every so many FP16 multiply-adds.
+constexpr uint32_t kTensorPassProducts = 512;
 
 struct UnitCost {
   uint32_t issue = 1;  // Cycles for which one warp instruction holds a scheduler's share of it.
   uint32_t latency = 1;
+
+  // For an instruction that passes through the unit several times.
+  UnitCost times(uint32_t passes) const { return {issue * passes, latency + issue * (passes - 1)}; }
 };
 
 struct LoadOptions {

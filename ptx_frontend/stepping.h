@@ -14,9 +14,15 @@ struct Op;
 enum class StepKind : uint8_t {
   kCompute,
   kAccess,
+  // Asynchronous copies from global to shared memory. The model keeps them in order.
+  kCopy,               // Its data reach shared memory in finish_access().
+  kCommitCopies,       // Closes a group.
+  kAwaitCopies,        // Waits for all groups but the latest WarpAccess::groups_left.
+  kArriveAfterCopies,  // It arrives at its mbarriers in finish_access().
+  // Before any of the rest, every earlier load must have finished.
   kFence,       // Stepping it does nothing: the model carries it out.
   kSystemCall,  // It reads memory through the ports, which may wait.
-  kFrame,       // A call, return or exit. Every earlier load must have finished.
+  kFrame,       // A call, return or exit.
 };
 
 // What an instruction needs before it can issue, and what it then occupies.
@@ -26,13 +32,15 @@ struct StepInfo {
   // False for the extra steps into which one instruction is broken. They take no issue slot.
   bool principal = false;
   bool returns_data = false;  // A load, or an atomic whose result is used.
+  bool by_rows = false;       // Each pass is a matrix, whose rows eight lanes point to.
+  uint8_t passes = 1;         // Through its unit.
   uint8_t result_count = 0;
   uint8_t register_count = 0;
+  uint8_t predicates = 0;  // A bit for each of the first eight `registers` that is one.
+  uint32_t position = 0;   // In the kernel's code.
   // The results, then the sources and guard. They count up to Kernel::register_rows.
-  std::array<uint32_t, 7> registers{};
-  uint8_t predicates = 0;  // A bit for each of `registers` that is one.
+  const uint32_t* registers = nullptr;
   Access access;
-  uint32_t position = 0;  // In the kernel's code.
 };
 
 // A warp's access between its issue and its completion.
@@ -41,16 +49,19 @@ struct WarpAccess {
   MemoryRequest request;
   // Of those, the lanes whose consecutive words lie a row of words apart.
   LaneMask local = 0;
-  // These have been served already.
+  // These have been served already, unless the access is asynchronous.
   LaneMask shared = 0;
   std::array<uint32_t, kLanes> shared_addresses;
 
-  bool fences = false;  // A fence whose guard let some lane through.
+  // For a step that the model carries out: its guard let some lane through.
+  bool enabled = false;
+  uint32_t groups_left = 0;
 
   // For the executor.
   const Op* op = nullptr;
   void* frame = nullptr;
   bool polls = false;
+  std::array<uint8_t, kLanes> copied_bytes;  // The rest of a copy is zeros.
 };
 
 struct StepOutcome {

@@ -14,7 +14,7 @@ enum class Type : uint8_t {
   kU8, kU16, kU32, kU64,
   kS8, kS16, kS32, kS64,
   kF16, kF32, kF64,
-  kBf16, kF16x2, kBf16x2, kTf32, kU16x2, kS16x2,
+  kBf16, kF16x2, kBf16x2, kTf32, kU16x2, kS16x2, kE4m3x2, kE5m2x2,
 };
 // clang-format on
 
@@ -27,7 +27,7 @@ struct TypeInfo {
   TypeClass type_class;
 };
 
-constexpr std::array<TypeInfo, 23> kTypes = {{
+constexpr std::array<TypeInfo, 25> kTypes = {{
     {"pred", 0, TypeClass::kPredicate}, {"b8", 1, TypeClass::kBits},
     {"b16", 2, TypeClass::kBits},       {"b32", 4, TypeClass::kBits},
     {"b64", 8, TypeClass::kBits},       {"b128", 16, TypeClass::kBits},
@@ -39,7 +39,8 @@ constexpr std::array<TypeInfo, 23> kTypes = {{
     {"f64", 8, TypeClass::kFloat},      {"bf16", 2, TypeClass::kPacked},
     {"f16x2", 4, TypeClass::kFloat},    {"bf16x2", 4, TypeClass::kPacked},
     {"tf32", 4, TypeClass::kPacked},    {"u16x2", 4, TypeClass::kPacked},
-    {"s16x2", 4, TypeClass::kPacked},
+    {"s16x2", 4, TypeClass::kPacked},   {"e4m3x2", 2, TypeClass::kPacked},
+    {"e5m2x2", 2, TypeClass::kPacked},
 }};
 
 constexpr std::string_view name_of(Type type) { return kTypes[static_cast<size_t>(type)].name; }

@@ -41,6 +41,7 @@ add_library(heddle_gpu STATIC
   sm/sm.cpp
   sm/sub_core.cpp
   sm/timed_blocks.cpp
+  sm/timed_copies.cpp
   sm/timed_issue.cpp
   sm/timed_memory.cpp
 )

@@ -185,11 +185,27 @@ void atomic(const Op& op, Context& context, LaneMask lanes) {
                            if (region.host == context.shared) access.space = Space::kShared;
                            LaneData data;
                            write(data.data(), operands[lane]);
-                           write(&data[kMaxAccessBytes / 2], replacements[lane]);
+                           write(&data[kReplacementOffset], replacements[lane]);
                            apply_atomic(access, region.at(address, lane), data);
                            results[lane] = read<T>(data.data());
                            return true;
                          });
+}
+
+// Of 16 bytes, in pairs of registers.
+void wide_atomic(const Op& op, Context& context, LaneMask lanes) {
+  const auto cell = [&](size_t operand, unsigned lane) -> uint64_t& {
+    return context.row<uint64_t>(op.operands[operand])[lane];
+  };
+  visit_lanes<16>(op, context, lanes, true,
+                  [&](const Region& region, uint64_t address, unsigned lane) HWY_ATTR {
+                    if (region.interleaved) return false;
+                    LaneData data;
+                    for (size_t i = 0; i < 4; ++i) write(&data[8 * i], cell(3 + i, lane));
+                    apply_atomic(op.access, region.at(address, lane), data);
+                    for (size_t i = 0; i < 2; ++i) cell(i, lane) = read<uint64_t>(&data[8 * i]);
+                    return true;
+                  });
 }
 
 // By far the commonest atomic.
@@ -233,6 +249,7 @@ Handler transfer_of(const Access& access) {
 Handler choose(const Access& access) {
   if (access.kind == AccessKind::kLoad) return transfer_of<false>(access);
   if (access.kind == AccessKind::kStore) return transfer_of<true>(access);
+  if (access.bytes == 16) return &wide_atomic;
   if (access.bytes != 4) return access.bytes == 8 ? &atomic<uint64_t> : &atomic<uint16_t>;
   const bool adds = access.operation == AtomicOperation::kAdd && is_integer(access.type);
   return adds ? &atomic_add_word : &atomic<uint32_t>;
@@ -263,10 +280,9 @@ void polling(const Op& op, Context& context, LaneMask lanes) {
 void note_poll(const Op& op, Context& context, LaneMask lanes, uint64_t address) {
   const unsigned lane = std::countr_zero(lanes);
   const Slot result = op.operands[0];
-  const uint64_t value = bytes_of(op.access.type) > 4 ? context.row<uint64_t>(result)[lane]
-                                                      : context.row<uint32_t>(result)[lane];
-  constexpr uint64_t kMixer = 0x9E37'79B9'7F4A'7C15;
-  context.polled = (((context.polled + address) * kMixer + value) * kMixer + lanes) | 1;
+  const uint64_t value = register_bytes(op.access) > 4 ? context.row<uint64_t>(result)[lane]
+                                                       : context.row<uint32_t>(result)[lane];
+  context.note_poll(address, value, lanes);
 }
 
 }  // namespace heddle::ptx

@@ -35,13 +35,18 @@ uint64_t combine_integers(AtomicOperation operation, T old, T operand, uint64_t 
   }
 }
 
-uint64_t add_halves(Type type, uint64_t a, uint64_t b) {
-  const FloatFormat format = format_of(type);
-  const auto add = [&](unsigned shift) {
-    const double sum = sum_rounded_to_odd(decode(format, a >> shift), decode(format, b >> shift));
-    return encode(format, sum, {}) << shift;
+uint64_t combine_halves(const Access& access, uint64_t old, uint64_t operand) {
+  const FloatFormat format = format_of(access.type);
+  const auto half = [&](unsigned shift) {
+    const double a = decode(format, old >> shift);
+    const double b = decode(format, operand >> shift);
+    const double result = access.operation == AtomicOperation::kAdd ? sum_rounded_to_odd(a, b)
+                          : access.operation == AtomicOperation::kMin
+                              ? extremum<double, false>(a, b)
+                              : extremum<double, true>(a, b);
+    return encode(format, result, {}) << shift;
   };
-  return add(0) | add(16);
+  return half(0) | half(16);
 }
 
 uint64_t combine(const Access& access, uint64_t old, uint64_t operand, uint64_t replacement) {
@@ -62,7 +67,7 @@ uint64_t combine(const Access& access, uint64_t old, uint64_t operand, uint64_t 
     case Type::kF16x2:
     case Type::kBf16:
     case Type::kBf16x2:
-      return add_halves(access.type, old, operand);
+      return combine_halves(access, old, operand);
     case Type::kS32:
       return combine_integers<int32_t>(access.operation, old, operand, replacement);
     case Type::kS64:
@@ -73,24 +78,37 @@ uint64_t combine(const Access& access, uint64_t old, uint64_t operand, uint64_t 
 }
 
 template <class T>
-void apply_sized(const Access& access, uint8_t* memory, LaneData& data) {
+void apply_sized(const Access& access, uint8_t* memory, uint8_t* data) {
   T old;
   T operand;
   T replacement;
   std::memcpy(&old, memory, sizeof(T));
-  std::memcpy(&operand, data.data(), sizeof(T));
-  std::memcpy(&replacement, &data[kMaxAccessBytes / 2], sizeof(T));
+  std::memcpy(&operand, data, sizeof(T));
+  std::memcpy(&replacement, &data[kReplacementOffset], sizeof(T));
   const auto result = static_cast<T>(combine(access, old, operand, replacement));
   std::memcpy(memory, &result, sizeof(T));
-  std::memcpy(data.data(), &old, sizeof(T));
+  std::memcpy(data, &old, sizeof(T));
+}
+
+void swap_128_bits(const Access& access, uint8_t* memory, LaneData& data) {
+  const bool compares = access.operation == AtomicOperation::kCompareAndSwap;
+  const bool equal = std::equal(memory, memory + kMaxAccessBytes, data.begin());
+  const LaneData operands = data;
+  std::memcpy(data.data(), memory, kMaxAccessBytes);
+  if (compares && !equal) return;
+  std::memcpy(memory, &operands[compares ? kReplacementOffset : 0], kMaxAccessBytes);
 }
 
 }  // namespace
 
 void apply_atomic(const Access& access, uint8_t* memory, LaneData& data) {
-  if (access.bytes == 4) return apply_sized<uint32_t>(access, memory, data);
-  if (access.bytes == 8) return apply_sized<uint64_t>(access, memory, data);
-  apply_sized<uint16_t>(access, memory, data);
+  if (access.bytes == 4) return apply_sized<uint32_t>(access, memory, data.data());
+  if (access.bytes == 2) return apply_sized<uint16_t>(access, memory, data.data());
+  if (bytes_of(access.type) == 8) return apply_sized<uint64_t>(access, memory, data.data());
+  if (access.type == Type::kB128) return swap_128_bits(access, memory, data);
+  for (unsigned at = 0; at < access.bytes; at += 4) {
+    apply_sized<uint32_t>(access, memory + at, &data[at]);
+  }
 }
 
 }  // namespace heddle::ptx

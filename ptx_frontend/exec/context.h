@@ -37,6 +37,14 @@ struct Exchange {
   LaneMask present = 0;  // The lanes that complete together.
 };
 
+// One call's part of local memory. It grows upwards.
+struct Stack {
+  uint32_t variables = 0;
+  uint32_t variables_end = 0;
+  // The end of what each lane has taken with alloca. Only a Kernel::recursive keeps these.
+  std::array<uint32_t, kLanes> tops;
+};
+
 // What a handler sees of its warp.
 struct Context {
   std::array<uint8_t*, kBankCount> banks{};
@@ -45,7 +53,8 @@ struct Context {
   uint32_t constant_bytes = 0;
   MemoryPorts ports;
   uint64_t local_memory = 0;  // This warp's part.
-  uint32_t frame_local = 0;   // Where the running function's local variables start.
+  Stack* stack = nullptr;     // The running function's.
+  const Slot* listed_operands = nullptr;
   uint32_t warp_index = 0;
   uint64_t cycle = 0;
   // A digest of what the warp has polled since it last went round a loop; 0 if nothing.
@@ -59,6 +68,12 @@ struct Context {
   template <class Cell>
   Cell* row(Slot slot) const {
     return reinterpret_cast<Cell*>(banks[slot.bank()] + slot.offset());
+  }
+  const Slot* list_of(const Op& op) const { return listed_operands + op.target; }
+  // Adds to `polled`.
+  void note_poll(uint64_t address, uint64_t value, LaneMask lanes) {
+    constexpr uint64_t kMixer = 0x9E37'79B9'7F4A'7C15;
+    polled = (((polled + address) * kMixer + value) * kMixer + lanes) | 1;
   }
   LaneMask& predicate(Slot slot) const { return *row<LaneMask>(slot); }
   void set_predicate(Slot slot, LaneMask value, LaneMask lanes) const {

@@ -102,16 +102,16 @@ struct Work {
   uint32_t global_bytes = 0;  // For each lane.
 };
 
-constexpr size_t kMaxOperands = 6;
+constexpr size_t kMaxOperands = 7;
 
 struct Op : Action {
+  bool counts_guard = false;  // One PTX instruction may become several ops; one of them counts.
   std::array<Slot, kMaxOperands> operands;  // Results first.
   Slot guard;
   LaneMask guard_inversion = 0;
-  uint32_t straight = 0;      // How many kNext ops start here.
-  uint32_t target = 0;        // An op, a table or a call site, by flow.
-  Work before;                // The sum over all earlier ops.
-  bool counts_guard = false;  // One PTX instruction may become several ops; one of them counts.
+  uint32_t straight = 0;  // How many kNext ops start here.
+  uint32_t target = 0;    // An op, a table or a call site, by flow; or a list of operands.
+  Work before;            // The sum over all earlier ops.
 };
 
 // clang-format off
@@ -184,9 +184,11 @@ struct BankLayout {
 // lead to it, loops aside, so running the earliest waiting lanes first makes a warp reconverge.
 struct Code {
   std::vector<Op> ops;
-  std::vector<Origin> origins;          // One for each op.
-  std::vector<StepInfo> steps;          // Likewise.
-  std::vector<FunctionCode> functions;  // The kernel first.
+  std::vector<Origin> origins;           // One for each op.
+  std::vector<StepInfo> steps;           // Likewise.
+  std::vector<uint32_t> step_registers;  // What the steps point to.
+  std::vector<Slot> listed_operands;     // Of the ops that may have more than kMaxOperands.
+  std::vector<FunctionCode> functions;   // The kernel first.
   std::vector<CallSite> calls;
   std::vector<std::vector<uint32_t>> tables;
   std::array<BankLayout, kBankCount> banks;

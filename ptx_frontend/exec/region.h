@@ -38,6 +38,12 @@ inline Slot address_operand(const Op& op) {
   return op.operands[op.access.kind == AccessKind::kStore ? 0 : op.access.elements];
 }
 
+// How many bytes of an access each of its registers holds.
+inline uint32_t register_bytes(const Access& access) {
+  if (access.kind != AccessKind::kAtomic) return bytes_of(access.type);
+  return access.bytes < 8 ? access.bytes : 8;
+}
+
 inline uint64_t lane_address(const Op& op, const Context& context, Slot base, unsigned lane) {
   if (op.mode.wide_address) return context.row<uint64_t>(base)[lane] + op.offset;
   return static_cast<uint32_t>(context.row<uint32_t>(base)[lane] + op.offset);

@@ -109,8 +109,11 @@ void read_operands(const Op& op, const Context& context, MemoryRequest& request)
     });
   };
   if (op.access.kind == AccessKind::kAtomic) {
-    copy_in(2, 0);
-    copy_in(3, kMaxAccessBytes / 2);
+    const size_t count = op.access.elements;
+    for (size_t i = 0; i < count; ++i) {
+      copy_in(1 + count + i, i * sizeof(Cell));
+      copy_in(1 + 2 * count + i, kReplacementOffset + i * sizeof(Cell));
+    }
   } else {
     for (size_t i = 0; i < op.access.elements; ++i) copy_in(1 + i, i * bytes_of(op.access.type));
   }
@@ -143,11 +146,12 @@ void write_results(const Op& op, const Context& context, const MemoryRequest& re
                    LaneMask lanes) {
   const Type type = op.access.type;
   if (op.access.kind == AccessKind::kStore) return;
-  if (bytes_of(type) == 4) return write_elements<uint32_t>(op, context, request, lanes);
-  if (bytes_of(type) == 8) return write_elements<uint64_t>(op, context, request, lanes);
+  const uint32_t bytes = register_bytes(op.access);
+  if (bytes == 4) return write_elements<uint32_t>(op, context, request, lanes);
+  if (bytes == 8) return write_elements<uint64_t>(op, context, request, lanes);
   if (type == Type::kS8) return write_elements<int8_t>(op, context, request, lanes);
   if (type == Type::kS16) return write_elements<int16_t>(op, context, request, lanes);
-  if (bytes_of(type) == 1) return write_elements<uint8_t>(op, context, request, lanes);
+  if (bytes == 1) return write_elements<uint8_t>(op, context, request, lanes);
   write_elements<uint16_t>(op, context, request, lanes);
 }
 
@@ -161,8 +165,8 @@ void access_by_request(const Op& op, Context& context, LaneMask lanes) {
     request.addresses[lane] = lane_address(op, context, base, lane);
   });
   if (op.access.kind != AccessKind::kLoad) {
-    bytes_of(op.access.type) == 8 ? read_operands<uint64_t>(op, context, request)
-                                  : read_operands<uint32_t>(op, context, request);
+    register_bytes(op.access) == 8 ? read_operands<uint64_t>(op, context, request)
+                                   : read_operands<uint32_t>(op, context, request);
   }
   if (context.deferred != nullptr) {
     context.deferred->local = route(request, context);
@@ -171,6 +175,16 @@ void access_by_request(const Op& op, Context& context, LaneMask lanes) {
     complete(request, context);
   }
   write_results(op, context, request, lanes);
+}
+
+uint32_t checked_shared_offset(const Access& access, const Context& context, unsigned lane,
+                               uint64_t address) {
+  if (access.space == Space::kGeneric && address - kSharedWindow >= kWindowBytes) {
+    throw access_fault(FaultKind::kInvalidAddressSpace, access, lane, address,
+                       "is not allowed: this instruction needs shared memory");
+  }
+  resolve(access, context, lane, address);
+  return static_cast<uint32_t>(address);
 }
 
 uint64_t read_generic(Context& context, unsigned lane, uint64_t address, uint8_t bytes) {

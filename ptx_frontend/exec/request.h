@@ -13,6 +13,18 @@ void access_by_request(const Op& op, Context& context, LaneMask lanes);
 void write_results(const Op& op, const Context& context, const MemoryRequest& request,
                    LaneMask lanes);
 
+// Where in shared memory an access lies that may lie nowhere else. Throws LaneFault.
+uint32_t checked_shared_offset(const Access& access, const Context& context, unsigned lane,
+                               uint64_t address);
+
+// The same, with a short cut for the usual case.
+inline uint32_t shared_offset(const Access& access, const Context& context, unsigned lane,
+                              uint64_t address) {
+  const bool is_plain = access.space == Space::kShared && address < context.shared_bytes &&
+                        (address & (access.bytes - 1)) == 0;
+  return is_plain ? address : checked_shared_offset(access, context, lane, address);
+}
+
 // Reads one lane's aligned value of up to 8 bytes at a generic address.
 uint64_t read_generic(Context& context, unsigned lane, uint64_t address, uint8_t bytes);
 

@@ -27,10 +27,12 @@ unsigned count_lanes(LaneMask lanes) { return lanes == kAllLanes ? kLanes : std:
 Warp::Warp(const Kernel& kernel) : kernel_(kernel), code_(*kernel.code) {
   root_.function = &code_.functions.front();
   root_.registers.reserve(root_.function->register_bytes);
+  context_.listed_operands = code_.listed_operands.data();
 }
 
 void Warp::start(LaneMask lanes) {
   live_ = lanes;
+  place_stack(root_, 0);
   resting_ = 0;
   kept_waiting_ = 0;
   last_polled_ = context_.polled = 0;
@@ -57,7 +59,7 @@ Warp::Status Warp::settle() {
 
 void Warp::enter(Frame& frame) {
   context_.banks[static_cast<size_t>(Bank::kFrame)] = frame.registers.data();
-  context_.frame_local = frame.local;
+  context_.stack = &frame.stack;
 }
 
 void Warp::park(const Path& path) {

@@ -54,9 +54,9 @@ class Warp {
     Frame* caller = nullptr;
     const Op* call = nullptr;
     uint32_t depth = 0;
-    uint32_t local = 0;
     LaneMask lanes = 0;  // Those that have not left it yet.
     Rows registers;
+    Stack stack;
   };
 
   struct Path {
@@ -83,6 +83,7 @@ class Warp {
   // warp_calls.cpp
   void call(const Path& path);
   void push_frame(const Path& path, const FunctionCode& function);
+  void place_stack(Frame& frame, uint32_t start) const;
   void return_to_caller(const Path& path);
   void leave_frame(Frame& frame, LaneMask lanes);
   void exit(const Path& path);

@@ -38,10 +38,19 @@ void Warp::call(const Path& path) {
   }
 }
 
+void Warp::place_stack(Frame& frame, uint32_t start) const {
+  frame.stack.variables = start;
+  frame.stack.variables_end = start + frame.function->local_bytes;
+  if (kernel_.recursive) frame.stack.tops.fill(frame.stack.variables_end);
+}
+
 void Warp::push_frame(const Path& path, const FunctionCode& function) {
   const Frame& caller = *path.frame;
-  const uint64_t local =
-      align_up(caller.local + caller.function->local_bytes, function.local_alignment);
+  uint32_t top = caller.stack.variables_end;
+  if (kernel_.recursive) {
+    for_each_lane(path.lanes, [&](unsigned lane) { top = std::max(top, caller.stack.tops[lane]); });
+  }
+  const uint64_t local = align_up(top, function.local_alignment);
   if (local + function.local_bytes > context_.launch->stack_bytes) {
     throw LaneFault{
         FaultKind::kStackOverflow, static_cast<unsigned>(std::countr_zero(path.lanes)), 0,
@@ -57,7 +66,7 @@ void Warp::push_frame(const Path& path, const FunctionCode& function) {
   frame.caller = path.frame;
   frame.call = path.op;
   frame.depth = caller.depth + 1;
-  frame.local = static_cast<uint32_t>(local);
+  place_stack(frame, static_cast<uint32_t>(local));
   frame.lanes = path.lanes;
   frame.registers.reserve(function.register_bytes);
 

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include "ptx_frontend/exec/access.h"
+#include "ptx_frontend/exec/async_copy.h"
 #include "ptx_frontend/exec/fault_text.h"
+#include "ptx_frontend/exec/mbarrier.h"
 #include "ptx_frontend/exec/region.h"
 #include "ptx_frontend/exec/request.h"
 #include "ptx_frontend/exec/warp.h"
@@ -19,7 +21,7 @@ Warp::Status Warp::step(Tally& tally, WarpAccess* access, uint64_t& sleep_cycles
     access->request.lanes = access->local = access->shared = 0;
     access->op = path.op;
     access->frame = path.frame;
-    access->polls = access->fences = false;
+    access->polls = access->enabled = false;
     if (code_.steps[path.op - code_.ops.data()].kind == StepKind::kAccess)
       note_shared_lanes(path, *access);
   }
@@ -55,6 +57,15 @@ void Warp::note_shared_lanes(const Path& path, WarpAccess& access) {
 
 void Warp::finish_access(const WarpAccess& access) {
   const MemoryRequest& request = access.request;
+  const StepKind kind = code_.steps[access.op - code_.ops.data()].kind;
+  if (kind == StepKind::kCopy) return finish_copy(context_, access);
+  if (kind == StepKind::kArriveAfterCopies) {
+    try {
+      return finish_arrival(context_, access);
+    } catch (const LaneFault& cause) {
+      fail_access(access, cause);
+    }
+  }
   enter(*static_cast<Frame*>(access.frame));
   write_results(*access.op, context_, request, request.lanes);
   if (access.polls) {

@@ -12,7 +12,7 @@ using ast::Operand;
 template <class Cell>
 void frame_address(const Op& op, Context& context, LaneMask lanes) {
   auto* const row = context.row<Cell>(op.operands[0]);
-  const auto address = static_cast<Cell>(context.frame_local + op.offset);
+  const auto address = static_cast<Cell>(context.stack->variables + op.offset);
   for_each_lane(lanes, [&](unsigned lane) { row[lane] = address; });
 }
 
@@ -42,6 +42,15 @@ Value add_index(Decoder& decoder, Value base, Operand index, uint64_t element_by
 }
 
 }  // namespace
+
+void set_access(ir::Instruction& instruction, const Access& access, const Address& address) {
+  instruction.access = access;
+  instruction.offset = address.offset;
+  instruction.mode.wide_address = address.wide;
+  instruction.role = ir::Role::kAccess;
+  if (access.space != Space::kGlobal && access.space != Space::kGeneric)
+    instruction.unit = Unit::kShared;
+}
 
 Value Decoder::local_address(uint64_t offset, Storage storage, bool generic) {
   if (generic) offset += kLocalWindow;

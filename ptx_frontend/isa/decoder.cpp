@@ -5,9 +5,34 @@
 #include <algorithm>
 #include <utility>
 
+#include "ptx_frontend/exec/floating.h"
 #include "ptx_frontend/isa/primitives.h"
 
 namespace heddle::ptx {
+namespace {
+
+// Lanes can go on together only from one op in one call.
+void offer_place(const Op& op, Context& context, LaneMask lanes) {
+  if (lanes == kAllLanes) return;
+  const uint64_t place =
+      reinterpret_cast<uintptr_t>(&op) << 32 ^ reinterpret_cast<uintptr_t>(context.stack);
+  for_each_lane(lanes, [&](unsigned lane) { context.exchange.offers[lane] = place; });
+}
+
+void check_whole_warp(const Op& /*op*/, Context& context, LaneMask lanes) {
+  if (lanes == kAllLanes) return;
+  const Exchange& exchange = context.exchange;
+  const unsigned first = std::countr_zero(lanes);
+  LaneMask here = 0;
+  for_each_lane(exchange.present, [&](unsigned lane) {
+    if (exchange.offers[lane] == exchange.offers[first]) here |= 1U << lane;
+  });
+  if (here == kAllLanes) return;
+  throw LaneFault{FaultKind::kIllegalInstruction, first, 0,
+                  fmt::format("a matrix instruction needs all 32 lanes, not only {:#010x}", here)};
+}
+
+}  // namespace
 
 Decoder::Decoder(FunctionBuilder& builder, const ast::Instruction& instruction)
     : builder_(builder), instruction_(instruction) {
@@ -91,6 +116,20 @@ Value Decoder::step(Handler handler, Storage storage, Values sources) {
   return result;
 }
 
+void apply_rounding(Decoder& decoder) {
+  if (decoder.mode().rounding == Rounding::kNearest) return;
+  ir::Instruction& instruction = decoder.last();
+  instruction.inner = std::exchange(instruction.run, &with_rounding);
+}
+
+void Decoder::converge() {
+  const Value all = word(kAllLanes);
+  ir::Instruction& instruction = emit(&check_whole_warp, {}, Values(kMembers + 1, all));
+  instruction.inner = &offer_place;
+  instruction.flow = Flow::kCollective;
+  instruction.role = ir::Role::kConvergence;
+}
+
 void Decoder::finish() {
   for (const Widening& widening : widenings_) {
     emit(widen_handler(widening.is_signed, target()), {widening.to}, {widening.from});
@@ -112,7 +151,8 @@ void Decoder::finish() {
     if (!is_step) {
       instruction.guard = guard;
       instruction.guard_inverted = instruction_.guard && instruction_.guard->negated;
-      instruction.principal = !std::exchange(counted, true);
+      instruction.principal =
+          instruction.role != ir::Role::kConvergence && !std::exchange(counted, true);
       instruction.weight = instruction.principal ? 1 : 0;
     }
     builder_.function.blocks.back().instructions.push_back(std::move(instruction));

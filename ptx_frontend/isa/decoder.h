@@ -37,6 +37,7 @@ class Decoder {
   // The instruction as written.
   std::string_view opcode() const { return instruction_.opcode; }
   std::string spelling() const;
+  const std::vector<std::string_view>& modifiers() const { return instruction_.modifiers; }
   bool has(std::string_view modifier) const;
   // The position in `choices` of the one that is present, or their number if none is.
   size_t which(std::initializer_list<std::string_view> choices) const;
@@ -58,6 +59,11 @@ class Decoder {
   std::pair<Value, Value> destinations(const ast::Operand& operand, Type type);
   // The scalars of a brace list or a vector register.
   std::vector<ast::Operand> elements(const ast::Operand& operand, size_t count) const;
+  Values sources_in(const ast::Operand& vector, size_t count, Type type);
+  Values destinations_in(const ast::Operand& vector, size_t count, Type type);
+  // For an operand that must be an integer constant in a range. `what` names it in the error.
+  uint64_t integer(const ast::Operand& operand, uint64_t least, uint64_t most,
+                   std::string_view what) const;
   // Special registers and variables are operands of only a few instructions.
   void check_names() const;
   Binding binding(const ast::Operand& operand) const;
@@ -84,6 +90,8 @@ class Decoder {
   void emit_move(Value result, Value source);
   // Computes an intermediate value.
   Value step(Handler handler, Storage storage, Values sources);
+  // Makes the lanes wait for the whole warp, which must then be at this very instruction.
+  void converge();
   ir::Instruction& last() { return emitted_.back().instruction; }
 
   [[noreturn]] void fail(const ast::Operand& operand, std::string_view cause) const;
@@ -113,5 +121,14 @@ class Decoder {
   std::vector<Emitted> emitted_;
   std::vector<Widening> widenings_;
 };
+
+// Makes it an access, whose first source is the address's base.
+void set_access(ir::Instruction& instruction, const Access& access, const Address& address);
+
+// Makes the latest op run in the instruction's rounding mode.
+void apply_rounding(Decoder& decoder);
+
+// Cuts values, or joins them, until the pieces have `bytes` each. The lowest bytes come first.
+Values resize(Decoder& d, Values pieces, uint32_t piece_bytes, uint32_t bytes);
 
 }  // namespace heddle::ptx

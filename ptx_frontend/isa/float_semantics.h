@@ -1,8 +1,6 @@
 // Rows for FP32 and FP64: the lambda is the arithmetic, and this adds NaN, .ftz, .sat and rounding.
 #pragma once
 
-#include <utility>
-
 #include "ptx_frontend/exec/floating.h"
 #include "ptx_frontend/isa/primitives.h"
 #include "ptx_frontend/isa/semantics.h"
@@ -35,13 +33,6 @@ Handler arithmetic_handler(VectorTarget target) {
 }
 
 }  // namespace detail
-
-// Makes the latest op run in the instruction's rounding mode.
-inline void apply_rounding(Decoder& decoder) {
-  if (decoder.mode().rounding == Rounding::kNearest) return;
-  ir::Instruction& instruction = decoder.last();
-  instruction.inner = std::exchange(instruction.run, &with_rounding);
-}
 
 // The lambda takes one to three operands of one type.
 template <class Lambda, bool kServesDouble = true>

@@ -183,4 +183,60 @@ std::vector<Operand> Decoder::elements(const Operand& operand, size_t count) con
   fail(operand, count == 1 ? "expected a scalar" : fmt::format("expected a vector of {}", count));
 }
 
+Values Decoder::sources_in(const Operand& vector, size_t count, Type type) {
+  Values values;
+  for (const Operand& element : elements(vector, count)) values.push_back(source(element, type));
+  return values;
+}
+
+Values Decoder::destinations_in(const Operand& vector, size_t count, Type type) {
+  Values values;
+  for (const Operand& element : elements(vector, count)) {
+    values.push_back(destination(element, type));
+  }
+  return values;
+}
+
+uint64_t Decoder::integer(const Operand& operand, uint64_t least, uint64_t most,
+                          std::string_view what) const {
+  const uint64_t value = operand.literal.bits;
+  if (operand.kind != Operand::kLiteral || !operand.literal.is_integer() || value < least ||
+      value > most) {
+    fail(operand, least == most
+                      ? fmt::format("{} must be the constant {}", what, least)
+                      : fmt::format("{} must be a constant from {} to {}", what, least, most));
+  }
+  return value;
+}
+
+Values resize(Decoder& d, Values pieces, uint32_t piece_bytes, uint32_t bytes) {
+  const VectorTarget target = d.target();
+  Values next;
+  if (piece_bytes == bytes) return pieces;
+  if (piece_bytes == 8) {
+    for (const Value piece : pieces) {
+      next.push_back(d.step(low_word_handler(target), Storage::kWord, {piece}));
+      next.push_back(d.step(high_word_handler(target), Storage::kWord, {piece}));
+    }
+    return resize(d, next, 4, bytes);
+  }
+  if (piece_bytes > bytes) {
+    for (const Value piece : pieces) {
+      next.push_back(piece);
+      for (uint32_t at = bytes; at < piece_bytes; at += bytes) {
+        next.push_back(d.step(extract_handler(target), Storage::kWord, {piece, d.word(8 * at)}));
+      }
+    }
+    return next;
+  }
+  const uint32_t bits = 8 * piece_bytes;
+  for (size_t i = 0; i < pieces.size(); i += 2) {
+    next.push_back(piece_bytes == 4
+                       ? d.step(join_handler(target), Storage::kWide, {pieces[i], pieces[i + 1]})
+                       : d.step(insert_handler(target), Storage::kWord,
+                                {pieces[i], pieces[i + 1], d.word(bits), d.word(~0U << bits)}));
+  }
+  return resize(d, next, 2 * piece_bytes, bytes);
+}
+
 }  // namespace heddle::ptx

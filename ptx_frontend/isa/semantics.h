@@ -11,8 +11,6 @@ inline ir::Instruction& emit_row(Decoder& decoder, Handler handler) {
   return decoder.emit(handler, {operands.result}, std::move(operands.sources));
 }
 
-inline void refuse(Decoder& decoder) { decoder.refuse(); }
-
 template <class T>
 constexpr bool is_host_type(Type type) {
   if (sizeof(T) != bytes_of(type)) return false;

@@ -33,6 +33,7 @@ constexpr Fixed kFixed[] = {
     {"%lanemask_ge", Special::kLanesFrom},
     {"%lanemask_gt", Special::kLanesAbove},
     {"%total_smem_size", Special::kTotalShared},
+    {"%aggr_smem_size", Special::kTotalShared},
     {"%dynamic_smem_size", Special::kDynamicShared},
 };
 
@@ -62,8 +63,15 @@ constexpr ReservedOffset kReservedOffsets[] = {
     {"%reserved_smem_offset_cap", Symbols::kReservedSharedBytes}};
 
 // The beginnings of names that the manual defines and Heddle lacks.
-constexpr std::string_view kLacking[] = {"%cluster", "%ncluster",       "%is_explicit_cluster",
-                                         "%pm",      "%aggr_smem_size", "%current_graph_exec"};
+constexpr std::string_view kLacking[] = {"%cluster", "%ncluster", "%is_explicit_cluster"};
+
+// The size of a register that always reads 0, or else 0. No performance monitor is set to count
+// anything, and no graph is launched from the device.
+uint32_t bytes_of_zero_register(std::string_view name) {
+  if (name == "%current_graph_exec") return 8;
+  if (!name.starts_with("%pm") || name.size() < 4 || name[3] < '0' || name[3] > '7') return 0;
+  return name.size() == 4 ? 4 : name.substr(4) == "_64" ? 8 : 0;
+}
 
 template <class Entry, size_t kCount>
 const Entry* find(const Entry (&entries)[kCount], std::string_view name) {
@@ -113,7 +121,8 @@ Value read(Decoder& decoder, Special first, size_t element, Storage storage) {
 
 bool is_special_register(std::string_view name) {
   return find(kFixed, name) != nullptr || find(kTimers, name) != nullptr ||
-         find(kReservedOffsets, name) != nullptr || environment_number(name);
+         find(kReservedOffsets, name) != nullptr || environment_number(name) ||
+         bytes_of_zero_register(name) != 0;
 }
 
 std::optional<Value> read_special_register(Decoder& decoder, const ast::Operand& operand,
@@ -128,7 +137,10 @@ std::optional<Value> read_special_register(Decoder& decoder, const ast::Operand&
   const Fixed* const fixed = find(kFixed, name);
   const Timer* const timer = find(kTimers, name);
   const bool is_vector = fixed != nullptr && fixed->is_vector;
-  const uint32_t bytes = timer != nullptr ? timer->bytes : name == "%gridid" ? 8 : 4;
+  const uint32_t zero_bytes = bytes_of_zero_register(name);
+  const uint32_t bytes = timer != nullptr    ? timer->bytes
+                         : name == "%gridid" ? 8
+                                             : std::max(zero_bytes, 4U);
   // Old PTX read these with narrower types.
   const bool may_narrow = is_vector || name == "%gridid" || decoder.opcode() == "cvt";
   if ((class_of(type) != TypeClass::kBits && !is_integer(type)) || bytes_of(type) > bytes ||
@@ -143,6 +155,7 @@ std::optional<Value> read_special_register(Decoder& decoder, const ast::Operand&
   }
 
   const Storage storage = storage_of(type);
+  if (zero_bytes != 0) return decoder.immediate(storage, 0);
   if (timer != nullptr) return read(decoder, *timer, storage);
   if (fixed != nullptr) {
     return element % 4 == 3 ? decoder.immediate(storage, 0)

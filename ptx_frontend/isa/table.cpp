@@ -4,12 +4,16 @@
 
 #include <algorithm>
 
+#include "ptx_frontend/isa/lacking.h"
+#include "ptx_frontend/isa/words.h"
+
 namespace heddle::ptx {
 namespace {
 
 constexpr std::pair<std::string_view, std::string_view> kSets[] = {
     {"$int", "u16|u32|u64|s16|s32|s64"},
     {"$anyint", "u8|s8|$int"},
+    {"$word", "u32|s32"},
     {"$bits", "b16|b32|b64"},
     {"$value", "$bits|$int|f32|f64"},
     {"$stored", "b8|u8|s8|b128|$value"},
@@ -28,34 +32,9 @@ constexpr std::pair<std::string_view, std::string_view> kSets[] = {
     {"$evict",
      "L1::evict_normal|L1::evict_unchanged|L1::evict_first|L1::evict_last|L1::no_allocate"},
     {"$prefetch", "L2::64B|L2::128B|L2::256B"},
+    {"$priority", "L2::evict_last|L2::evict_normal|L2::evict_first|L2::evict_unchanged"},
+    {"$wmma", "m16n16k16|m8n32k16|m32n8k16"},
 };
-
-// What the manual has and the table lacks, so that it is refused by name and not called wrong.
-constexpr std::string_view kLackingOpcodes =
-    "alloca applypriority brkpt clusterlaunchcontrol cp createpolicy discard elect getctarank "
-    "griddepcontrol istypep ldmatrix mapa mbarrier mma movmatrix multimem pmevent setmaxnreg "
-    "stackrestore stacksave stmatrix suld suq sured sust tcgen05 tensormap tex tld4 txq vabsdiff "
-    "vabsdiff2 vabsdiff4 vadd vadd2 vadd4 vavrg2 vavrg4 vmad vmax vmax2 vmax4 vmin vmin2 vmin4 "
-    "vset "
-    "vset2 vset4 vshl vshr vsub vsub2 vsub4 wgmma wmma";
-constexpr std::string_view kLackingModifiers =
-    "async bulk cluster shared::cluster proxy tensormap mbarrier_init f32x2 oob rs v8 e4m3x2 "
-    "e5m2x2 "
-    "e2m1x2 e2m3x2 e3m2x2 e4m3x4 e5m2x4 e2m1x4 e2m3x4 e3m2x4 ue8m0x2 s2f6x2 L2::evict_normal "
-    "L2::evict_first L2::evict_last";
-
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  while (!text.empty()) {
-    parts.push_back(text.substr(0, text.find(separator)));
-    text.remove_prefix(std::min(parts.back().size() + 1, text.size()));
-  }
-  return parts;
-}
-
-bool contains(const std::vector<std::string_view>& words, std::string_view word) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
 
 void expand(std::string_view alternatives, std::vector<std::string_view>& choices) {
   for (const std::string_view choice : split(alternatives, '|')) {
@@ -68,6 +47,8 @@ void expand(std::string_view alternatives, std::vector<std::string_view>& choice
 
 }  // namespace
 
+void refuse(Decoder& decoder) { decoder.refuse(); }
+
 const InstructionTable& InstructionTable::get() {
   // Never destroyed: a program may load a module from a destructor of its own.
   static const auto* const table = new InstructionTable();
@@ -76,9 +57,11 @@ const InstructionTable& InstructionTable::get() {
 
 InstructionTable::InstructionTable() {
   for (const auto add_rows :
-       {add_integer_rows, add_carry_rows, add_bit_rows, add_float_rows, add_approximate_rows,
-        add_half_rows, add_compare_rows, add_convert_rows, add_move_rows, add_memory_rows,
-        add_control_rows, add_collective_rows}) {
+       {add_integer_rows,        add_carry_rows,       add_bit_rows,      add_float_rows,
+        add_approximate_rows,    add_half_rows,        add_compare_rows,  add_convert_rows,
+        add_move_rows,           add_memory_rows,      add_atomic_rows,   add_hint_rows,
+        add_asynchronous_rows,   add_control_rows,     add_stack_rows,    add_collective_rows,
+        add_matrix_product_rows, add_matrix_move_rows, add_fragment_rows, add_video_rows}) {
     add_rows(*this);
   }
 }
@@ -124,7 +107,7 @@ void InstructionTable::decode(FunctionBuilder& builder, const ast::Instruction& 
   Decoder decoder(builder, instruction);
   const auto found = rows_.find(instruction.opcode);
   if (found == rows_.end()) {
-    if (contains(split(kLackingOpcodes, ' '), instruction.opcode)) decoder.refuse();
+    if (is_lacking_opcode(instruction.opcode)) decoder.refuse();
     decoder.fail(fmt::format("unknown instruction '{}'", decoder.spelling()));
   }
   const size_t count = instruction.operands.size();
@@ -150,7 +133,7 @@ void InstructionTable::explain(const Decoder& decoder, const ast::Instruction& i
     decoder.fail(fmt::format("'{}' takes {} operands, not {}", decoder.spelling(), expected,
                              instruction.operands.size()));
   }
-  const std::vector<std::string_view> lacking = split(kLackingModifiers, ' ');
+  const std::vector<std::string_view> lacking = lacking_modifiers(instruction.opcode);
   for (const std::string_view modifier : instruction.modifiers) {
     if (contains(lacking, modifier)) decoder.refuse();
   }
@@ -171,6 +154,24 @@ std::vector<std::string_view> InstructionTable::opcodes() const {
   names.reserve(rows_.size());
   for (const auto& entry : rows_) names.push_back(entry.first);
   return names;
+}
+
+std::vector<InstructionTable::Form> InstructionTable::forms(
+    std::string_view opcode, const std::vector<std::string_view>& modifiers) const {
+  std::vector<Form> found;
+  const auto rows = rows_.find(opcode);
+  if (rows == rows_.end()) return found;
+  for (const Row& row : rows->second) {
+    const auto is_known = [&row](std::string_view modifier) { return row.knows(modifier); };
+    if (!std::all_of(modifiers.begin(), modifiers.end(), is_known)) continue;
+    const auto* const decode = row.decode.target<void (*)(Decoder&)>();
+    Form& form =
+        found.emplace_back(Form{{}, row.max_operands, decode != nullptr && *decode == &refuse});
+    for (const Group& group : row.groups) {
+      if (!group.optional) form.required.push_back(group.choices);
+    }
+  }
+  return found;
 }
 
 }  // namespace heddle::ptx

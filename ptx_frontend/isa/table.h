@@ -14,6 +14,9 @@ namespace heddle::ptx {
 
 using Decode = std::function<void(Decoder&)>;
 
+// For a row of valid forms that Heddle lacks.
+void refuse(Decoder& decoder);
+
 class InstructionTable {
  public:
   static const InstructionTable& get();
@@ -31,6 +34,16 @@ class InstructionTable {
   void decode(FunctionBuilder& builder, const ast::Instruction& instruction) const;
 
   std::vector<std::string_view> opcodes() const;
+
+  // A row, for the manual.
+  struct Form {
+    std::vector<std::vector<std::string_view>> required;  // The choices for each modifier.
+    size_t operands = 0;
+    bool refused = false;
+  };
+  // The rows that take all of `modifiers`.
+  std::vector<Form> forms(std::string_view opcode,
+                          const std::vector<std::string_view>& modifiers) const;
 
  private:
   struct Group {
@@ -69,7 +82,15 @@ void add_compare_rows(InstructionTable& table);
 void add_convert_rows(InstructionTable& table);
 void add_move_rows(InstructionTable& table);
 void add_memory_rows(InstructionTable& table);
+void add_atomic_rows(InstructionTable& table);
 void add_control_rows(InstructionTable& table);
 void add_collective_rows(InstructionTable& table);
+void add_matrix_product_rows(InstructionTable& table);
+void add_matrix_move_rows(InstructionTable& table);
+void add_fragment_rows(InstructionTable& table);
+void add_asynchronous_rows(InstructionTable& table);
+void add_video_rows(InstructionTable& table);
+void add_stack_rows(InstructionTable& table);
+void add_hint_rows(InstructionTable& table);
 
 }  // namespace heddle::ptx

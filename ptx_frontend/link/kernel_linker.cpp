@@ -95,6 +95,8 @@ class KernelLinker {
     ProgramFunction& function = functions_[reached_[number].symbol];
     lower(function);
     const ir::Function& body = function.translation.function;
+    if (body.uses_alloca) kernel_.recursive = true;
+    if (body.uses_heap) kernel_.uses_heap = true;
     for (const Constant& constant : body.constants) {
       if (constant.kind == Constant::kVariable || constant.kind == Constant::kGenericVariable) {
         variables_.insert(constant.id);

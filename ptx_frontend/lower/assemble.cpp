@@ -37,6 +37,11 @@ Code Assembler::finish() {
   for (size_t i = code_.ops.size() - 1; i-- > 0;) {
     if (code_.ops[i].flow == Flow::kNext) code_.ops[i].straight = code_.ops[i + 1].straight + 1;
   }
+  const uint32_t* registers = code_.step_registers.data();
+  for (StepInfo& step : code_.steps) {
+    step.registers = registers;
+    registers += step.register_count;
+  }
   return std::move(code_);
 }
 
@@ -67,25 +72,28 @@ void Assembler::add(const ir::Instruction& instruction, const std::vector<uint32
   op.counts_guard = instruction.principal;
   if (instruction.guarded() && op.flow == Flow::kNext) op.flow = Flow::kAlone;
 
-  std::vector<Slot> results;
-  std::vector<Slot> sources;
-  for (const ir::Value value : instruction.results) results.push_back(slot(value));
-  for (const ir::Value value : instruction.sources) sources.push_back(slot(value));
+  const auto place = [this](const std::vector<ir::Value>& values, auto slots) {
+    for (const ir::Value value : values) *slots++ = slot(value);
+    return slots;
+  };
   if (op.flow == Flow::kCall) {
     op.target = code_.calls.size();
     CallSite& site = code_.calls.emplace_back();
     site.indirect = instruction.callee == ir::kNone;
+    place(instruction.results, std::back_inserter(site.results));
+    place(instruction.sources, std::back_inserter(site.arguments));
     if (site.indirect) {
-      op.operands[0] = sources.front();
-      sources.erase(sources.begin());
+      op.operands[0] = site.arguments.front();
+      site.arguments.erase(site.arguments.begin());
     } else {
       site.function = numbers_.at(instruction.callee);
     }
-    site.arguments = std::move(sources);
-    site.results = std::move(results);
+  } else if (instruction.listed) {
+    op.target = code_.listed_operands.size();
+    place(instruction.sources,
+          place(instruction.results, std::back_inserter(code_.listed_operands)));
   } else {
-    std::copy(sources.begin(), sources.end(),
-              std::copy(results.begin(), results.end(), op.operands.begin()));
+    place(instruction.sources, place(instruction.results, op.operands.begin()));
   }
 
   if (op.flow == Flow::kBranch) op.target = block_starts[instruction.targets[0]];
@@ -99,12 +107,14 @@ void Assembler::add(const ir::Instruction& instruction, const std::vector<uint32
   code_.origins.push_back(instruction.origin);
 }
 
-StepInfo Assembler::describe(const ir::Instruction& instruction) const {
+StepInfo Assembler::describe(const ir::Instruction& instruction) {
   const Flow flow = instruction.flow;
   StepInfo info = {.unit = instruction.unit,
                    .principal = instruction.principal,
-                   .access = instruction.access,
-                   .position = static_cast<uint32_t>(code_.ops.size())};
+                   .by_rows = instruction.by_rows,
+                   .passes = instruction.passes,
+                   .position = static_cast<uint32_t>(code_.ops.size()),
+                   .access = instruction.access};
   if (instruction.role == ir::Role::kAccess) info.kind = StepKind::kAccess;
   info.returns_data = info.kind == StepKind::kAccess &&
                       (info.access.kind == AccessKind::kLoad || instruction.run == &polling);
@@ -112,10 +122,12 @@ StepInfo Assembler::describe(const ir::Instruction& instruction) const {
   if (instruction.role == ir::Role::kSystemCall) info.kind = StepKind::kSystemCall;
   if (flow == Flow::kCall || flow == Flow::kReturn || flow == Flow::kExit)
     info.kind = StepKind::kFrame;
+  if (instruction.kind != StepKind::kCompute) info.kind = instruction.kind;
   const auto note = [&](ir::Value value) {
-    if (function_->registers[value.index] == Storage::kPredicate)
+    if (function_->registers[value.index] == Storage::kPredicate && info.register_count < 8)
       info.predicates |= 1U << info.register_count;
-    info.registers[info.register_count++] = frame_->rows[value.index];
+    code_.step_registers.push_back(frame_->rows[value.index]);
+    ++info.register_count;
   };
   if (flow == Flow::kCall) return info;
   for (const ir::Value result : instruction.results) note(result);
@@ -131,8 +143,12 @@ void Assembler::account(const ir::Instruction& instruction) {
   uint32_t ready = now;
   for_each_use(instruction,
                [&](ir::Value value) { ready = std::max(ready, ready_cycles_[value.index]); });
-  if (instruction.principal) {
-    const UnitCost& cost = options_.costs[static_cast<size_t>(instruction.unit)];
+  if (instruction.kind == StepKind::kAwaitCopies && instruction.offset == 0) {
+    now = ready = std::max(ready, copies_ready_);
+  }
+  if (instruction.principal || instruction.role == ir::Role::kAccess) {
+    const UnitCost cost =
+        options_.costs[static_cast<size_t>(instruction.unit)].times(instruction.passes);
     work_.issue_cycles += cost.issue;
     if (instruction.unit == Unit::kGlobal && instruction.role == ir::Role::kAccess) {
       work_.global_bytes += instruction.access.bytes;
@@ -140,6 +156,7 @@ void Assembler::account(const ir::Instruction& instruction) {
     now = ready + cost.issue;
     ready += cost.latency;
   }
+  if (instruction.kind == StepKind::kCopy) copies_ready_ = ready;
   for (const ir::Value result : instruction.results) ready_cycles_[result.index] = ready;
 }
 

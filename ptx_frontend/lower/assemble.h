@@ -24,7 +24,7 @@ class Assembler {
   Slot slot(ir::Value value);
   void add(const ir::Instruction& instruction, const std::vector<uint32_t>& block_starts);
   void account(const ir::Instruction& instruction);
-  StepInfo describe(const ir::Instruction& instruction) const;
+  StepInfo describe(const ir::Instruction& instruction);
 
   const LoadOptions& options_;
   std::function<Constant(const Constant&)> link_;
@@ -32,6 +32,7 @@ class Assembler {
   Code code_;
   std::map<Constant, Slot> constants_;
   Work work_;
+  uint32_t copies_ready_ = 0;  // When the latest asynchronous copy arrives.
 
   const ir::Function* function_ = nullptr;
   const FrameLayout* frame_ = nullptr;

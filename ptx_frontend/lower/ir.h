@@ -32,6 +32,7 @@ enum class Role : uint8_t {
   kAccess,
   kFence,
   kSystemCall,
+  kConvergence,  // Waits until the whole warp is here.
 };
 
 struct Instruction : Action {
@@ -43,6 +44,11 @@ struct Instruction : Action {
   Unit unit = Unit::kInteger;
   // False for the extra steps into which one PTX instruction is broken, which take no time.
   bool principal = false;
+  bool listed = false;  // Its handler finds the operands with Context::list_of().
+  // As in StepInfo. The role and the flow imply most kinds.
+  StepKind kind = StepKind::kCompute;
+  bool by_rows = false;
+  uint8_t passes = 1;
   uint32_t weight = 0;  // How many PTX instructions it stands for.
   Origin origin;
   std::vector<uint32_t> targets;  // Blocks.
@@ -68,6 +74,8 @@ struct Function {
   uint32_t result_words = 0;
   uint32_t local_bytes = 0;
   uint32_t local_alignment = 16;
+  bool uses_alloca = false;
+  bool uses_heap = false;
   std::shared_ptr<const SourceNames> names;
 
   bool is_pinned(uint32_t index) const { return index < parameter_words + result_words; }

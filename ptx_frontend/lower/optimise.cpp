@@ -117,6 +117,18 @@ void remove(ir::Block& block, const std::vector<bool>& dead) {
   block.instructions = std::move(kept);
 }
 
+// A warp that is whole stays so until an instruction can part its lanes.
+void remove_repeated_convergence(ir::Block& block) {
+  bool is_whole = false;
+  std::erase_if(block.instructions, [&is_whole](const Instruction& instruction) {
+    if (instruction.role == Role::kConvergence && !instruction.guarded()) {
+      return std::exchange(is_whole, true);
+    }
+    if (instruction.flow != Flow::kNext && instruction.flow != Flow::kAlone) is_whole = false;
+    return false;
+  });
+}
+
 void remove_dead_code(ir::Function& function) {
   std::vector<uint32_t> uses = count_uses(function);
   const auto is_unused = [&uses](Value result) { return uses[result.index] == 0; };
@@ -138,13 +150,16 @@ void remove_dead_code(ir::Function& function) {
 void unwatch_reductions(ir::Function& function) {
   const std::vector<uint32_t> uses = count_uses(function);
   for_each_instruction(function, [&uses](Instruction& instruction) {
-    if (instruction.run == &polling && uses[instruction.results[0].index] == 0) {
+    const auto is_used = [&uses](Value result) { return uses[result.index] != 0; };
+    if (instruction.run == &polling &&
+        std::none_of(instruction.results.begin(), instruction.results.end(), is_used)) {
       instruction.run = instruction.inner;
     }
   });
 }
 
 void optimise(ir::Function& function, VectorTarget target) {
+  for (ir::Block& block : function.blocks) remove_repeated_convergence(block);
   Folder folder(function, target);
   for_each_instruction(function, [&folder](Instruction& instruction) { folder.fold(instruction); });
   remove_dead_code(function);

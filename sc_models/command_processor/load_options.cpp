@@ -39,6 +39,9 @@ ptx::LoadOptions load_options(const GpuConfig& config) {
   set(ptx::Unit::kShared, {kMemoryLanes, config.sm.shared_memory_latency});
   set(ptx::Unit::kGlobal, {kMemoryLanes, config.l2.latency});
   set(ptx::Unit::kControl, {config.units.integer.lanes, kBranchCycles});
+  options.costs[static_cast<size_t>(ptx::Unit::kTensor)] = {
+      std::max(1U, ptx::kTensorPassProducts * config.sm.schedulers / config.units.tensor.lanes),
+      config.units.tensor.latency};
   return options;
 }
 

@@ -169,6 +169,10 @@ const std::vector<ConfigKey>& config_keys() {
       number(FIELD(units.fp64.latency), kLatency, "From an FP64 operation to its use"),
       number(FIELD(units.special.lanes), kLanes, "Special-function results per cycle in one SM"),
       number(FIELD(units.special.latency), kLatency, "From a special function to its use"),
+      number(FIELD(units.tensor.lanes), count(1, 65536),
+             "FP16 multiply-adds per cycle in one SM's tensor units"),
+      number(FIELD(units.tensor.latency), kLatency,
+             "From a matrix product of 512 multiply-adds to its use"),
 
       number(FIELD(l1.size), size(128, 32 * kMiB),
              "The L1 of one SM, out of which shared memory is carved"),

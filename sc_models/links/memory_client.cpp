@@ -59,12 +59,14 @@ class MemoryClient::Batch final : public MemoryListener {
   Batch& operator=(const Batch&) = delete;
 
   void add(Operation operation, tlm::tlm_command command, const ptx::Access& access,
-           uint64_t address, std::span<uint8_t> bytes) {
+           uint64_t address, std::span<uint8_t> bytes, const uint8_t* replacement = nullptr) {
     const unsigned offset = address % kLineBytes;
     MemoryPayload& payload = client_.make_payload(*this);
     payload.prepare_line(operation, command, address - offset, byte_range(offset, bytes.size()));
     payload.access = access;
     if (payload.is_write()) std::copy(bytes.begin(), bytes.end(), &payload.line[offset]);
+    if (operation == Operation::kAtomic)
+      std::copy_n(replacement, bytes.size(), &payload.replacements[offset]);
     parts.push_back({&payload, address, bytes});
     client_.port.send(payload);
   }
@@ -72,7 +74,7 @@ class MemoryClient::Batch final : public MemoryListener {
   void await() {
     while (completed_ < parts.size()) sc_core::wait(all_completed_);
     for (const auto& [payload, address, bytes] : parts) {
-      if (payload->is_read())
+      if (payload->is_read() || payload->operation == Operation::kAtomic)
         std::copy_n(&payload->line[address % kLineBytes], bytes.size(), bytes.begin());
     }
   }
@@ -144,7 +146,7 @@ bool MemoryClient::send(MemoryPayload& payload) {
   }
   Batch batch(*this);
   batch.add(payload.operation, payload.get_command(), payload.access, payload.get_address(),
-            {payload.get_data_ptr(), payload.get_data_length()});
+            {payload.get_data_ptr(), payload.get_data_length()}, payload.replacements.data());
   batch.await();
   payload.failure = batch.parts[0].payload->failure;
   payload.set_response_status(batch.parts[0].payload->get_response_status());

@@ -19,6 +19,7 @@ namespace heddle {
   X(kIdle, "sm.idle")                             \
   X(kInstructionMisses, "sm.instruction_misses")  \
   X(kRegisterConflicts, "sm.register_conflicts")  \
+  X(kTensorCycles, "sm.tensor_cycles")            \
   X(kSharedAccesses, "shared.accesses")           \
   X(kSharedConflicts, "shared.conflicts")         \
   X(kL1Reads, "l1.read_requests")                 \

@@ -48,9 +48,33 @@ void coalesce_word(const ptx::MemoryRequest& request, ptx::Access access, ptx::L
     payload.tag |= uint64_t{1} << lane;
     if (writes) copy_lane(&payload.line[offset], &request.data[lane][4 * word], access.bytes);
     if (is_atomic)
-      copy_lane(&payload.replacements[offset], &request.data[lane][ptx::kMaxAccessBytes / 2],
+      copy_lane(&payload.replacements[offset], &request.data[lane][ptx::kReplacementOffset],
                 access.bytes);
   });
+}
+
+// Lanes that read or write one address share a cycle, but atomics take turns.
+BankUse turns_of(ptx::LaneMask lanes, const ptx::WarpAccess& access, const ptx::Access& kind) {
+  // A wide access takes neighbouring banks together.
+  const unsigned width = std::max<unsigned>(kind.bytes, 4);
+  const unsigned shift = std::countr_zero(width);
+  const unsigned bank_mask = kLineBytes / width - 1;
+  const bool may_share = kind.kind != ptx::AccessKind::kAtomic;
+  std::array<uint8_t, ptx::kLanes> depths{};
+  std::array<std::array<uint32_t, ptx::kLanes>, ptx::kLanes> cells;
+  unsigned different = 0;
+  unsigned deepest = 0;
+  ptx::for_each_lane(lanes, [&](unsigned lane) {
+    const uint32_t cell = access.shared_addresses[lane] >> shift;
+    const unsigned bank = cell & bank_mask;
+    for (unsigned i = 0; may_share && i < depths[bank]; ++i) {
+      if (cells[i][bank] == cell) return;
+    }
+    cells[depths[bank]++][bank] = cell;
+    ++different;
+    deepest = std::max<unsigned>(deepest, depths[bank]);
+  });
+  return {deepest, deepest - (different * width + kLineBytes - 1) / kLineBytes};
 }
 
 }  // namespace
@@ -77,30 +101,19 @@ void scatter(const MemoryPayload& payload, ptx::WarpAccess& access) {
   });
 }
 
-// Lanes that read or write one address share a cycle, but atomics take turns.
-BankUse use_of_banks(const ptx::WarpAccess& access, const ptx::Access& kind) {
-  // A wide access takes neighbouring banks together.
-  const unsigned width = std::max<unsigned>(kind.bytes, 4);
-  const unsigned shift = std::countr_zero(width);
-  const unsigned bank_mask = kLineBytes / width - 1;
-  const bool may_share = kind.kind != ptx::AccessKind::kAtomic;
-  std::array<uint8_t, ptx::kLanes> depths{};
-  std::array<std::array<uint32_t, ptx::kLanes>, ptx::kLanes> cells;
-  unsigned different = 0;
-  unsigned deepest = 0;
-  ptx::for_each_lane(access.shared, [&](unsigned lane) {
-    const uint32_t cell = access.shared_addresses[lane] >> shift;
-    const unsigned bank = cell & bank_mask;
-    for (unsigned i = 0; may_share && i < depths[bank]; ++i) {
-      if (cells[i][bank] == cell) return;
-    }
-    cells[depths[bank]++][bank] = cell;
-    ++different;
-    deepest = std::max<unsigned>(deepest, depths[bank]);
-  });
-  // The way back to the registers carries 8 bytes for each lane in a cycle.
-  return {std::max(deepest, width / 8),
-          deepest - (different * width + kLineBytes - 1) / kLineBytes};
+BankUse use_of_banks(const ptx::WarpAccess& access, const ptx::StepInfo& step) {
+  BankUse use{};
+  if (!step.by_rows) {
+    use = turns_of(access.shared, access, step.access);
+    // The way back to the registers carries 8 bytes for each lane in a cycle.
+    use.cycles = std::max<unsigned>(use.cycles, step.access.bytes / 8);
+    return use;
+  }
+  for (unsigned matrix = 0; matrix < step.passes; ++matrix) {
+    const BankUse part = turns_of(0xFFU << 8 * matrix, access, step.access);
+    use = {use.cycles + part.cycles, use.conflicts + part.conflicts};
+  }
+  return use;
 }
 
 }  // namespace heddle

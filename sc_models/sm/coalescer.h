@@ -26,6 +26,6 @@ struct BankUse {
 };
 
 // For the lanes in shared memory, which has 32 banks of 4 bytes.
-BankUse use_of_banks(const ptx::WarpAccess& access, const ptx::Access& kind);
+BankUse use_of_banks(const ptx::WarpAccess& access, const ptx::StepInfo& step);
 
 }  // namespace heddle

@@ -63,6 +63,7 @@ void TimedCore::admit(BlockPayload& work) {
     warp.earliest = now_ + kStartCycles;
     warp.reason = Wait::kFetch;
     warp.unfinished_loads = 0;
+    warp.committed_groups = warp.awaited_groups = 0;
     warp.register_ready.assign(work.grid->kernel().register_rows, 0);
     warp.sub_core->start(warp.slot, births_);
     resident.warps.push_back(&warp);

@@ -20,6 +20,7 @@ class TimedCore {
 
  private:
   struct Warp;
+  struct Access;
 
   struct Resident {
     BlockPayload* work = nullptr;
@@ -37,11 +38,17 @@ class TimedCore {
     unsigned index = 0;  // In the block.
     const ptx::StepInfo* next = nullptr;
     uint32_t expected_position = 0;
-    uint64_t earliest = 0;       // kNever during a fence or a system call.
+    uint64_t earliest = 0;       // kNever during a fence, a system call or a wait for copies.
     Wait reason = Wait::kFetch;  // For that.
     uint64_t issued_at = kNever;
     uint32_t unfinished_loads = 0;
     std::vector<uint64_t> register_ready;  // kNever until a load has returned.
+
+    // Asynchronous copies, and the arrivals that follow them, in the order of their issue. As on
+    // silicon, the groups are counted for the warp and not for each lane.
+    std::vector<Access*> copies;
+    uint64_t committed_groups = 0;
+    uint64_t awaited_groups = 0;  // It waits for the groups below this number; 0 if it does not.
   };
 
   struct Access final : ptx::WarpAccess, MemoryListener {
@@ -52,6 +59,8 @@ class TimedCore {
     Warp* warp = nullptr;
     const ptx::StepInfo* step = nullptr;
     size_t unanswered = 0;
+    bool is_copy = false;  // Its step is gone if its kernel has been abandoned.
+    uint64_t group = 0;    // Of a copy.
   };
 
   struct Discard final : MemoryListener {
@@ -81,12 +90,20 @@ class TimedCore {
   Access& take_access(Warp& warp);
   void keep(Access& access, size_t answers);
   void issue_access(Warp& warp);
+  void send(Access& access, MemoryClient& client, unsigned group_bytes);
   void issue_fence(Warp& warp);
   void issue_system_call(Warp& warp);
   void serve_system_calls();
   uint64_t occupy_memory_unit(uint64_t cycles);
   void complete(Access& access, MemoryPayload& payload);
   void finish(Access& access);
+  void wake(Warp& warp);
+
+  // timed_copies.cpp
+  void issue_asynchronous(Warp& warp);
+  void issue_copy(Access& access);
+  void finish_copy(Access& access);
+  static bool waits_for_copies(const Warp& warp);
 
   Machine& machine_;
   const GpuConfig& config_;

@@ -68,7 +68,7 @@ void TimedCore::advance(Warp& warp) {
       const uint64_t ready = warp.register_ready[next->registers[i]];
       if (i >= next->result_count || ready == kNever) operands = std::max(operands, ready);
     }
-    const bool drains = next->kind != StepKind::kCompute && next->kind != StepKind::kAccess;
+    const bool drains = next->kind >= StepKind::kFence;
     if (operands == kNever || warp.earliest == kNever || (drains && warp.unfinished_loads != 0)) {
       return sub_core.make_wait(warp.slot, Wait::kMemory);
     }
@@ -110,9 +110,16 @@ void TimedCore::issue(Warp& warp) {
     info.kind == StepKind::kAccess ? issue_access(warp) : issue_fence(warp);
     return advance(warp);
   }
+  if (info.kind != StepKind::kCompute && info.kind != StepKind::kFrame) {
+    issue_asynchronous(warp);
+    return advance(warp);
+  }
 
-  const ptx::UnitCost& cost = costs_[static_cast<size_t>(info.unit)];
-  const uint32_t conflicts = register_conflicts(info);
+  const ptx::UnitCost cost = costs_[static_cast<size_t>(info.unit)].times(info.passes);
+  // A matrix product reads its operands over all its passes.
+  const bool is_product = info.unit == ptx::Unit::kTensor;
+  if (is_product) machine_.counters[Counter::kTensorCycles] += cost.issue;
+  const uint32_t conflicts = is_product ? 0 : register_conflicts(info);
   machine_.counters[Counter::kRegisterConflicts] += conflicts;
   warp.sub_core->hold(now_ + 1 + conflicts);
   uint64_t start = now_;
@@ -155,10 +162,10 @@ void TimedCore::set_results(Warp& warp, const ptx::StepInfo& step, uint64_t read
 // The cycles that the busiest bank needs beyond the first.
 uint32_t TimedCore::register_conflicts(const ptx::StepInfo& step) const {
   if (step.register_count - step.result_count <= static_cast<int>(kOperandsPerBank)) return 0;
-  const auto* const first = step.registers.begin() + step.result_count;
-  const auto* const end = step.registers.begin() + step.register_count;
+  const auto* const first = step.registers + step.result_count;
+  const auto* const end = step.registers + step.register_count;
   const auto is_read = [&](const uint32_t* row) {
-    return (step.predicates >> (row - step.registers.begin()) & 1) == 0 &&
+    return (step.predicates >> (row - step.registers) & 1) == 0 &&
            std::find(first, row, *row) == row;
   };
   const uint32_t banks = config_.sm.register_banks;

@@ -18,6 +18,7 @@ TimedCore::Access& TimedCore::take_access(Warp& warp) {
   access.resident = warp.resident;
   access.warp = &warp;
   access.step = warp.next;
+  access.is_copy = false;
   return access;
 }
 
@@ -39,7 +40,7 @@ void TimedCore::issue_access(Warp& warp) {
   const ptx::StepInfo& info = *access.step;
   step(warp, &access);
   if (access.shared != 0) {
-    const BankUse use = use_of_banks(access, info.access);
+    const BankUse use = use_of_banks(access, info);
     ++machine_.counters[Counter::kSharedAccesses];
     machine_.counters[Counter::kSharedConflicts] += use.conflicts;
     set_results(warp, info,
@@ -49,15 +50,19 @@ void TimedCore::issue_access(Warp& warp) {
 
   const bool is_constant =
       info.access.space == ptx::Space::kConst || info.access.space == ptx::Space::kParam;
-  MemoryClient& client = (is_constant ? constants_ : data_).client;
-  payloads_.clear();
-  coalesce(access, is_constant ? config_.constant.line : kLineBytes, client, access, payloads_);
-  keep(access, payloads_.size());
-  occupy_memory_unit(payloads_.size());
   if (info.returns_data) {
     ++warp.unfinished_loads;
     set_results(warp, info, kNever);
   }
+  send(access, (is_constant ? constants_ : data_).client,
+       is_constant ? config_.constant.line : kLineBytes);
+}
+
+void TimedCore::send(Access& access, MemoryClient& client, unsigned group_bytes) {
+  payloads_.clear();
+  coalesce(access, group_bytes, client, access, payloads_);
+  keep(access, payloads_.size());
+  occupy_memory_unit(payloads_.size());
   for (MemoryPayload* const payload : payloads_) client.port.send(*payload);
 }
 
@@ -66,7 +71,7 @@ void TimedCore::issue_fence(Warp& warp) {
   Access& access = take_access(warp);
   const ptx::Access& fence = access.step->access;
   step(warp, &access);
-  if (!access.fences || fence.scope == ptx::Scope::kBlock) return;
+  if (!access.enabled || fence.scope == ptx::Scope::kBlock) return;
   keep(access, 1);
   warp.earliest = kNever;
   MemoryPayload& payload = data_.client.make_payload(access);
@@ -96,7 +101,8 @@ void TimedCore::complete(Access& access, MemoryPayload& payload) {
     kill(resident, fault_of(fault));
   }
   payload.release();
-  if (--access.unanswered == 0) finish(access);
+  if (--access.unanswered != 0) return;
+  access.is_copy ? finish_copy(access) : finish(access);
 }
 
 void TimedCore::finish(Access& access) {
@@ -112,19 +118,27 @@ void TimedCore::finish(Access& access) {
       warp.earliest = now_ + 1;
     }
     set_results(warp, *access.step, now_ + 1);
-    if (warp.sub_core->waits_for(warp.slot, Wait::kMemory)) {
-      const ptx::FloatEnvironment environment;
-      warp.sub_core->account(now_);
-      warp.sub_core->remove(warp.slot);
-      advance(warp);
-      sleep();
-    }
+    wake(warp);
   }
   --resident.unfinished_accesses;
   leave_if_done(resident);
 }
 
-// printf reads memory as it goes, so it needs a thread that can wait.
+// The caller still counts an unfinished access, so a fault here does not end the block under it.
+void TimedCore::wake(Warp& warp) {
+  if (!warp.sub_core->waits_for(warp.slot, Wait::kMemory)) return;
+  const ptx::FloatEnvironment environment;
+  warp.sub_core->account(now_);
+  warp.sub_core->remove(warp.slot);
+  try {
+    advance(warp);
+  } catch (const ptx::KernelFault& fault) {
+    kill(*warp.resident, fault_of(fault));
+  }
+  sleep();
+}
+
+// printf and malloc use memory as they go, so they need a thread that can wait.
 void TimedCore::issue_system_call(Warp& warp) {
   Access& access = take_access(warp);
   keep(access, 0);

@@ -9,11 +9,15 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <filesystem>
+#include <fstream>
 #include <limits>
 #include <sstream>
 #include <stdexcept>
 #include <string>
 #include <vector>
+
+#include "ptx_text.h"
 
 namespace {
 
@@ -67,14 +71,21 @@ Run run(std::vector<std::string> command) {
   return result;
 }
 
+std::vector<std::string> run_command(const std::vector<std::string>& options,
+                                     const std::string& program, const std::string& argument) {
+  std::vector<std::string> command = {HEDDLE_COMMAND, "run"};
+  command.insert(command.end(), options.begin(), options.end());
+  command.insert(command.end(), {HEDDLE_WORKLOAD_FOLDER "/" + program, argument});
+  return command;
+}
+
 // Runs one program several times, and gives the lowest of each figure.
 class Best {
  public:
   Best(const std::vector<std::string>& options, const std::string& program,
-       const std::string& argument) {
-    std::vector<std::string> command = {HEDDLE_COMMAND, "run"};
-    command.insert(command.end(), options.begin(), options.end());
-    command.insert(command.end(), {HEDDLE_WORKLOAD_FOLDER "/" + program, argument});
+       const std::string& argument)
+      : Best(run_command(options, program, argument)) {}
+  explicit Best(const std::vector<std::string>& command) {
     for (int i = 0; i < kRuns; ++i) runs_.push_back(run(command));
   }
 
@@ -120,8 +131,28 @@ void report(const std::string& size, const std::vector<std::string>& options) {
   const Best once(options, "overheads", "1");
   fmt::print("Start, one empty kernel and exit: {:.3f} s, {:.1f} MB\n", once.wall_seconds(),
              once.peak_megabytes());
-  fmt::print("Each further launch: {:.1f} microseconds\n",
+  fmt::print("Each further launch: {:.1f} microseconds\n\n",
              Best(options, "overheads", "100000").figure("launch_s") * 1e6);
+}
+
+// `heddle ptx` parses, checks and lowers every kernel.
+void report_loading() {
+  const std::string path = HEDDLE_WORKLOAD_FOLDER "/loading.ptx";
+  fmt::print("{:<24}{:>12}{:>12}{:>10}{:>16}\n", "loading PTX", "1 MB: s", "10 MB: s", "ratio",
+             "10 MB: peak MB");
+  for (const bool as_one : {false, true}) {
+    const auto load = [&](size_t bytes) {
+      std::ofstream(path) << ptx_text(bytes, as_one ? bytes : 20'000);
+      return Best({HEDDLE_COMMAND, "ptx", path});
+    };
+    const Best small = load(1'000'000);
+    const Best large = load(10'000'000);
+    fmt::print("{:<24}{:>12.3f}{:>12.3f}{:>10.1f}{:>16.1f}\n",
+               as_one ? "as one kernel" : "in kernels of 20 kB", small.wall_seconds(),
+               large.wall_seconds(), large.wall_seconds() / small.wall_seconds(),
+               large.peak_megabytes());
+  }
+  std::filesystem::remove(path);
 }
 
 }  // namespace
@@ -129,7 +160,9 @@ void report(const std::string& size, const std::vector<std::string>& options) {
 int main(int argc, char** argv) {
   const bool has_size = argc > 1 && argv[1][0] != '-';
   try {
-    report(has_size ? argv[1] : "medium", {argv + 1 + has_size, argv + argc});
+    const std::string size = has_size ? argv[1] : "medium";
+    if (size != "loading") report(size, {argv + 1 + has_size, argv + argc});
+    report_loading();
   } catch (const std::exception& error) {
     fmt::print(stderr, "bench: {}\n", error.what());
     return 1;

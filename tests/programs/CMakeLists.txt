@@ -50,6 +50,8 @@ add_checking_program(language SOURCES language.cu OPTIONS -lineinfo
 add_checking_program(language_debug SOURCES language.cu OPTIONS -G SETUPS v100 unoptimised at_v100)
 add_checking_program(math SOURCES math.cu OPTIONS --extended-lambda -arch=sm_80
                      SETUPS v100 unoptimised portable at_h100)
+add_checking_program(tensor SOURCES tensor.cu OPTIONS -arch=sm_89
+                     SETUPS v100 integrated_no_dmi unoptimised portable at_a100)
 add_checking_program(linked SOURCES linked_main.cu linked_library.cu OPTIONS -rdc=true
                      SETUPS v100 at_h100)
 

@@ -28,7 +28,7 @@ __global__ void stride(int* values, int count) {
   for (int i = threadIdx.x; i < count; i += blockDim.x) atomicAdd(&values[i * 7 % count], i);
 }
 
-__global__ void allocates(void** out) { *out = malloc(4); }
+__global__ void lacking(double* x) { asm("rcp.rn.ftz.f64 %0, %0;" : "+d"(*x)); }
 
 }  // extern "C"
 
@@ -81,7 +81,7 @@ int main(int, char** argv) {
   } else if (choice == "unsupported") {
     cudaIpcMemHandle_t handle;
     for (int i = 0; i < 2; ++i) show(cudaIpcGetMemHandle(&handle, nullptr));
-    allocates<<<1, 1>>>(nullptr);
+    lacking<<<1, 1>>>(nullptr);
     show(cudaGetLastError());
     greet<<<1, 1>>>(4);
   } else if (choice == "stale") {

@@ -197,7 +197,7 @@ TEST_F(Programs, WhatIsUnsupportedIsNamedOnceAndStopsNothingElse) {
   EXPECT_EQ(outcome.out,
             "cudaErrorNotSupported\ncudaErrorNotSupported\ncudaErrorNotSupported\nhello 4\n");
   EXPECT_THAT(outcome.err, AllOf(StartsWith("heddle: cudaIpcGetMemHandle is not supported\n"),
-                                 HasSubstr("malloc")));
+                                 HasSubstr("rcp.rn.ftz.f64")));
   EXPECT_EQ(outcome.err.find("cudaIpcGetMemHandle"), outcome.err.rfind("cudaIpcGetMemHandle"));
 }
 

@@ -141,6 +141,12 @@ TEST(Calls, MayReachFreeAsAVirtualDestructorDoes) {
               testing::HasSubstr("free() was given 0x40, which is not from malloc()"));
 }
 
+TEST(Breakpoints, EndTheKernelIfTheyAreReached) {
+  EXPECT_EQ(value_of("setp.ne.u32 %p0, %id, 0; @%p0 brkpt; mov.u32 %result, 3;"), 3);
+  EXPECT_THAT(message_of<ptx::KernelFault>([] { value_of("brkpt;"); }),
+              testing::HasSubstr("executed 'brkpt'"));
+}
+
 TEST(Collectives, MeetFromDifferentPlaces) {
   const Outcome outcome = run_body(R"(
     setp.ge.u32 %p0, %id, 30; @%p0 exit;

@@ -270,20 +270,19 @@ TEST(WrongPtx, PastALimitIsRefusedAtOnce) {
 TEST(LackingPtx, IsRefusedByNameAndStopsOnlyItsKernel) {
   const std::pair<const char*, const char*> cases[] = {
       {"tex.1d.v4.s32.s32 {a, a, a, a}, [p, {a}];", "'tex.1d.v4.s32.s32' is not supported"},
-      {"cp.async.ca.shared::cta.global [a], [p], 4;", "'cp.async.ca.shared::cta.global'"},
-      {"vadd.u32.u32.u32 a, a.b0, -a.h1;", "'vadd.u32.u32.u32'"},
       {"barrier.cluster.arrive;", "'barrier.cluster.arrive'"},
-      {"atom.global.add.v2.f32 {a, a}, [p], {a, a};", "'atom.global.add.v2.f32'"},
       {"mov.u32 a, %clusterid.x;", "'%clusterid'"},
-      {"call (p), malloc, (p);", "calling 'malloc' from a kernel is not supported"},
+      {"call (p), cudaGetParameterBuffer, (p);",
+       "dynamic parallelism needs NVIDIA's device runtime"},
       {"call absent;", "'absent', which no module defines"},
-      {"call lacking;", "'brkpt'"},
+      {"call lacking;", "'wgmma.fence.sync.aligned'"},
       {"ld.global.u32 a, [elsewhere];", "'elsewhere', which no module defines"}};
   for (const auto& [body, message] : cases) {
     PtxRunner runner({kernel_text(
         "mov.u32 %result, 9;",
-        std::string(".extern .func (.param .b64 r) malloc(.param .b64 n); .extern .func absent();"
-                    ".extern .global .u32 elsewhere; .func lacking() { brkpt; }"
+        std::string(".extern .func (.param .b64 r) cudaGetParameterBuffer(.param .b64 n);"
+                    ".extern .func absent();"
+                    ".extern .global .u32 elsewhere; .func lacking() { wgmma.fence.sync.aligned; }"
                     ".entry other() { .reg .b32 a; .reg .b64 p; ") +
             body + " }")});
     EXPECT_THAT(message_of<ptx::Unsupported>([&] { runner.run("other", {}); }),
@@ -292,7 +291,8 @@ TEST(LackingPtx, IsRefusedByNameAndStopsOnlyItsKernel) {
     runner.run("k", {out});
     EXPECT_EQ(runner.download<uint32_t>(out, 1)[0], 9);
   }
-  EXPECT_THAT(error_in({kernel_text("brkpt;\nfrob;")}), HasSubstr("7:1: unknown instruction"));
+  EXPECT_THAT(error_in({kernel_text("barrier.cluster.wait;\nfrob;")}),
+              HasSubstr("7:1: unknown instruction"));
 }
 
 TEST(Linking, BindsExternsAndKeepsStaticsApart) {

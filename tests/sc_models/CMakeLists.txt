@@ -2,7 +2,8 @@ add_subdirectory(config)
 
 heddle_add_test(
   gpu_test
-  SOURCES board.cpp counters_test.cpp cycle_level_test.cpp dispatch_test.cpp links_test.cpp
+  SOURCES asynchronous_test.cpp
+          board.cpp counters_test.cpp cycle_level_test.cpp dispatch_test.cpp links_test.cpp
           own_blocks_test.cpp platform_test.cpp random_machines_test.cpp registers_test.cpp
   LIBRARIES heddle_gpu heddle_driver SYSTEMC)
 target_compile_definitions(

@@ -78,6 +78,8 @@ struct PtxRunner::State {
   ptx::Program program;
   Memory memory;
   uint64_t data = memory.allocate(program.data_bytes());
+  uint64_t heap = 0;
+  uint64_t heap_bytes = 0;
 };
 
 PtxRunner::PtxRunner(const std::vector<std::string>& sources, const ptx::LoadOptions& options,
@@ -92,6 +94,11 @@ PtxRunner::PtxRunner(const std::vector<std::string>& sources, const ptx::LoadOpt
 PtxRunner::~PtxRunner() = default;
 
 uint64_t PtxRunner::allocate(size_t bytes) { return state_->memory.allocate(bytes); }
+
+uint64_t PtxRunner::make_heap(size_t bytes) {
+  state_->heap_bytes = bytes;
+  return state_->heap = allocate(bytes);
+}
 
 std::span<uint8_t> PtxRunner::memory(uint64_t address, size_t bytes) {
   const ptx::Window buffer = state_->memory.buffer_at(address);
@@ -121,6 +128,8 @@ RunResult PtxRunner::run(const std::string& kernel_name, const std::vector<uint6
   std::copy(launch.parameters.begin(), launch.parameters.end(),
             memory(launch.parameter_address, kernel.parameter_bytes).begin());
   launch.data_address = state_->data;
+  launch.heap_address = state_->heap;
+  launch.heap_bytes = state_->heap_bytes;
   const uint64_t block_local_bytes = launch.block_local_bytes();
   const uint64_t local_memory = allocate(launch.block_count() * block_local_bytes);
 

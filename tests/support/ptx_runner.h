@@ -36,6 +36,8 @@ class PtxRunner {
 
   // Returns the device address of zeroed memory, aligned to 256 bytes.
   uint64_t allocate(size_t bytes);
+  // The same, and later runs use it for malloc().
+  uint64_t make_heap(size_t bytes);
   std::span<uint8_t> memory(uint64_t address, size_t bytes);
   uint64_t variable_address(const std::string& name) const;
 

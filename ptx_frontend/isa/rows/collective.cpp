@@ -113,6 +113,13 @@ void reduce(const Op& op, Context& context, LaneMask lanes) {
   });
 }
 
+void elect(const Op& op, Context& context, LaneMask lanes) {
+  complete(op, context, lanes, [](unsigned lane, LaneMask group) {
+    const unsigned leader = std::countr_zero(group);
+    return Outcome{leader, lane == leader};
+  });
+}
+
 void active_mask(const Op& op, Context& context, LaneMask lanes) {
   auto* const results = context.row<uint32_t>(op.operands[0]);
   for_each_lane(lanes, [&](unsigned lane) { results[lane] = lanes; });
@@ -180,6 +187,12 @@ void decode_reduce(Decoder& d) {
                   {d.source(d[1], d.type()), members_of(d, 2)});
 }
 
+void decode_elect(Decoder& d) {
+  if (d[0].kind != ast::Operand::kPair) d.fail(d[0], "expected a lane and a predicate, as in d|p");
+  const Value members = d.source(d[1], Type::kB32);
+  emit_collective(d, &elect, d.destinations(d[0], Type::kB32), {members, members});
+}
+
 void decode_warp_barrier(Decoder& d) {
   const Value members = d.source(d[0], Type::kB32);
   emit_collective(d, &do_nothing, results_of(d, std::nullopt), {members, members});
@@ -217,8 +230,8 @@ void add_collective_rows(InstructionTable& table) {
   table.add("match any|all sync b32|b64", "d a members", Unit::kShared, decode_match);
   table.add("redux sync add|min|max u32|s32", "d a members", Unit::kShared, decode_reduce);
   table.add("redux sync and|or|xor b32", "d a members", Unit::kShared, decode_reduce);
-  table.add("redux sync min|max {abs} {NaN} f32", "d a members", kUnit,
-            [](Decoder& d) { d.refuse(); });
+  table.add("redux sync min|max {abs} {NaN} f32", "d a members", kUnit, refuse);
+  table.add("elect sync", "d|p members", kUnit, decode_elect);
   table.add("activemask b32", "d", kUnit, [](Decoder& d) {
     d.emit(&active_mask, {d.destination(d[0], Type::kB32)}, {}).role = ir::Role::kOpaque;
   });

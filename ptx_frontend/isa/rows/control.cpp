@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "ptx_frontend/exec/context.h"
+#include "ptx_frontend/exec/heap.h"
 #include "ptx_frontend/exec/system_calls.h"
 #include "ptx_frontend/isa/passing.h"
 #include "ptx_frontend/isa/primitives.h"
@@ -62,15 +63,19 @@ const ast::Signature& indirect_signature(const Decoder& d, const Operand& operan
                       named(d, example->text, example->position, Binding::kFunction, "a function"));
 }
 
-// A class with a virtual destructor can reach free() even if it never uses the heap. There is no
-// malloc(), so only a null pointer is valid.
-void system_free(const Op& op, Context& context, LaneMask lanes) {
-  for_each_lane(lanes, [&](unsigned lane) {
-    const uint64_t address = context.row<uint64_t>(op.operands[0])[lane];
-    if (address == 0) return;
-    throw LaneFault{FaultKind::kIllegalAddress, lane, address,
-                    fmt::format("free() was given {:#x}, which is not from malloc()", address)};
-  });
+[[noreturn]] void refuse_call(const Decoder& d, const Operand& callee) {
+  const std::string_view name = callee.name;
+  const auto mentions = [name](std::string_view part) { return name.find(part) != name.npos; };
+  if (name.starts_with("__cudaCDP") || mentions("LaunchDevice") || mentions("GetParameterBuffer")) {
+    d.builder().refuse(callee.position,
+                       fmt::format("dynamic parallelism needs NVIDIA's device runtime, which works "
+                                   "only with their driver, so calling '{}'",
+                                   name));
+  }
+  const bool is_system = name.starts_with("__cuda") || name.starts_with("cuda");
+  d.builder().refuse(callee.position,
+                     is_system ? fmt::format("calling '{}' from a kernel", name)
+                               : fmt::format("calling '{}', which no module defines,", name));
 }
 
 void emit_system_call(Decoder& d, const Operand& callee, const Values& results,
@@ -85,13 +90,19 @@ void emit_system_call(Decoder& d, const Operand& callee, const Values& results,
     d.emit(&system_assert_fail, {}, {address(0), address(2), words[4], address(5)});
   } else if (callee.name == "free" && words.size() == 2 && results.empty()) {
     d.emit(&system_free, {}, {address(0)});
+  } else if (const bool aligns = callee.name == "__cuda_syscall_aligned_malloc";
+             (aligns || callee.name == "malloc") && words.size() == (aligns ? 4 : 2) &&
+             results.size() == 2) {
+    d.builder().function.uses_heap = true;
+    const Value block = d.temporary(Storage::kWide);
+    d.emit(&system_malloc, {block},
+           {address(0), aligns ? address(2) : d.immediate(Storage::kWide, 1)})
+        .role = ir::Role::kSystemCall;
+    const Values halves = resize(d, {block}, 8, 4);
+    for (size_t i = 0; i < 2; ++i) d.emit_move(results[i], halves[i]);
+    return;
   } else {
-    const std::string_view name = callee.name;
-    const bool is_system =
-        name == "malloc" || name.starts_with("__cuda") || name.starts_with("cuda");
-    d.builder().refuse(callee.position,
-                       is_system ? fmt::format("calling '{}' from a kernel", name)
-                                 : fmt::format("calling '{}', which no module defines,", name));
+    refuse_call(d, callee);
   }
   d.last().role = ir::Role::kSystemCall;
 }
@@ -154,6 +165,11 @@ void trap(const Op& /*op*/, Context& /*context*/, LaneMask lanes) {
                   "the thread executed 'trap'"};
 }
 
+void breakpoint(const Op& /*op*/, Context& /*context*/, LaneMask lanes) {
+  throw LaneFault{FaultKind::kTrap, static_cast<unsigned>(std::countr_zero(lanes)), 0,
+                  "the thread executed 'brkpt', and no debugger is attached"};
+}
+
 }  // namespace
 
 void add_control_rows(InstructionTable& table) {
@@ -170,6 +186,8 @@ void add_control_rows(InstructionTable& table) {
   table.add("ret {uni}", "", kUnit, emit_return);
   table.add("exit", "", kUnit, [](Decoder& d) { emit_flow(d, Flow::kExit); });
   table.add("trap", "", kUnit, [](Decoder& d) { d.emit(&trap, {}, {}).role = ir::Role::kOpaque; });
+  table.add("brkpt", "", kUnit,
+            [](Decoder& d) { d.emit(&breakpoint, {}, {}).role = ir::Role::kOpaque; });
   table.add("nanosleep u32", "t", kUnit,
             [](Decoder& d) { emit_flow(d, Flow::kSleep, {}, {d.source(d[0], Type::kU32)}); });
 }

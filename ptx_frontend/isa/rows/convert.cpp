@@ -215,6 +215,43 @@ void float_to_float(Decoder& d) {
   chain.finish();
 }
 
+// E4M3 has finite values where the top exponent would mean infinity, so it is handled as a format
+// with one more bit of exponent, whose values are smaller by this factor.
+constexpr FloatFormat kE5m2 = {5, 2};
+constexpr FloatFormat kE5m3 = {5, 3};
+constexpr double kE4m3Scale = 256;
+constexpr double kE4m3Max = 448;
+
+uint32_t to_fp8(const Mode& mode, double value) {
+  if (mode.type == Type::kE5m2x2) return encode(kE5m2, value, mode);
+  const uint32_t bits = encode(kE5m3, std::clamp(value, -kE4m3Max, kE4m3Max) / kE4m3Scale, mode);
+  return (bits >> 1 & 0x80) | (bits & 0x7F);
+}
+
+double from_fp8(Type type, uint32_t bits) {
+  if (type == Type::kE5m2x2) return decode(kE5m2, bits);
+  if ((bits & 0x7F) == 0x7F) return std::numeric_limits<double>::quiet_NaN();
+  return decode(kE5m3, (bits & 0x80) << 1 | (bits & 0x7F)) * kE4m3Scale;
+}
+
+void add_fp8(InstructionTable& table) {
+  table.add("cvt rn satfinite {relu} e4m3x2|e5m2x2 f32", "T S S", Unit::kSpecial,
+            plain([](const Mode& mode, float high, float low) {
+              return to_fp8(mode, high) << 8 | to_fp8(mode, low);
+            }));
+  table.add("cvt rn satfinite {relu} e4m3x2|e5m2x2 f16x2|bf16x2", "T S", Unit::kSpecial,
+            plain([](const Mode& mode, uint32_t pair) {
+              const FloatFormat format = format_of(mode.source_type);
+              return to_fp8(mode, decode(format, pair >> 16)) << 8 |
+                     to_fp8(mode, decode(format, pair));
+            }));
+  table.add("cvt rn {relu} f16x2 e4m3x2|e5m2x2", "T S", Unit::kSpecial,
+            plain([](const Mode& mode, uint32_t pair) {
+              return to_narrow(mode, from_fp8(mode.source_type, pair >> 8)) << 16 |
+                     to_narrow(mode, from_fp8(mode.source_type, pair));
+            }));
+}
+
 uint32_t pack_saturated(const Mode& mode, int32_t a, int32_t b, uint32_t rest) {
   const unsigned bits = 2U << mode.variant / 2;
   const int32_t lowest = mode.variant % 2 != 0 ? -(1 << (bits - 1)) : 0;
@@ -239,6 +276,7 @@ void add_convert_rows(InstructionTable& table) {
             plain([](const Mode& mode, float high, float low) {
               return to_narrow(mode, high) << 16 | to_narrow(mode, low);
             }));
+  add_fp8(table);
 
   const std::vector<std::string_view> widths = {"u2", "s2", "u4", "s4", "u8", "s8", "u16", "s16"};
   table.add("cvt pack sat u16|s16 s32", "u32 s32 s32", Unit::kInteger,

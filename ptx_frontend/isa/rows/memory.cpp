@@ -1,82 +1,11 @@
-#include <fmt/core.h>
-
-#include "ptx_frontend/exec/access.h"
-#include "ptx_frontend/exec/context.h"
+#include "ptx_frontend/isa/accesses.h"
 #include "ptx_frontend/isa/passing.h"
-#include "ptx_frontend/isa/primitives.h"
 #include "ptx_frontend/isa/table.h"
 
 namespace heddle::ptx {
 namespace {
 
 using ast::Operand;
-
-Scope scope_of(const Decoder& d) {
-  return d.has("cta")                        ? Scope::kBlock
-         : d.has("sys") || d.has("volatile") ? Scope::kSystem
-                                             : Scope::kGpu;
-}
-
-Access access_of(const Decoder& d, AccessKind kind, size_t operands_without_hint) {
-  if (d.has("L2::cache_hint") != (d.operand_count() > operands_without_hint)) {
-    d.fail("'.L2::cache_hint' and a cache-policy operand go together");
-  }
-  Access access = {kind, d.space(), d.type()};
-  access.elements = d.has("v2") ? 2 : d.has("v4") ? 4 : 1;
-  if (bytes_of(access.type) * access.elements > kMaxAccessBytes) d.refuse();
-  access.bytes = bytes_of(access.type) * access.elements;
-  if (access.type == Type::kB128) {
-    access.type = Type::kB64;
-    access.elements = 2;
-  }
-  const size_t ordering = d.which({"relaxed", "acquire", "release", "acq_rel"});
-  if (ordering < 4) {
-    access.ordering = static_cast<Ordering>(ordering + 1);
-  } else if (d.has("volatile") || kind == AccessKind::kAtomic) {
-    access.ordering = Ordering::kRelaxed;
-  }
-  access.scope = scope_of(d);
-  // These pass L1 by as a strong load does, and programs wait on them too.
-  if (kind == AccessKind::kLoad && (d.has("cg") || d.has("cv"))) {
-    access.ordering = Ordering::kRelaxed;
-    access.scope = d.has("cv") ? Scope::kSystem : Scope::kBlock;
-  }
-  return access;
-}
-
-void fence(const Op& op, Context& context, LaneMask /*lanes*/) {
-  if (context.deferred == nullptr) return context.ports.data->fence(op.access.scope);
-  context.deferred->fences = true;
-}
-
-void emit_fence(Decoder& d, Ordering ordering) {
-  ir::Instruction& instruction = d.emit(&fence, {}, {});
-  instruction.access.ordering = ordering;
-  instruction.access.scope = scope_of(d);
-  instruction.role = ir::Role::kFence;
-  instruction.unit = Unit::kControl;
-}
-
-// A release is a fence and then the access, and an acquire the access and then a fence.
-void emit_access(Decoder& d, const Access& access, const Address& address, Values results,
-                 Values values) {
-  const bool both = access.ordering == Ordering::kAcquireRelease;
-  if (both || access.ordering == Ordering::kRelease) emit_fence(d, Ordering::kRelease);
-  values.insert(values.begin(), address.base);
-  ir::Instruction& instruction =
-      d.emit(access_handler(access, d.target()), std::move(results), std::move(values));
-  instruction.access = access;
-  instruction.offset = address.offset;
-  instruction.mode.wide_address = address.wide;
-  instruction.role = ir::Role::kAccess;
-  if (access.space != Space::kGlobal && access.space != Space::kGeneric)
-    instruction.unit = Unit::kShared;
-  if (access.kind != AccessKind::kStore && access.ordering != Ordering::kWeak) {
-    instruction.inner = instruction.run;
-    instruction.run = &polling;
-  }
-  if (both || access.ordering == Ordering::kAcquire) emit_fence(d, Ordering::kAcquire);
-}
 
 // nvcc reads and writes the members of a packed structure wherever they lie.
 bool is_misaligned(const Binding& parameter, const Operand& address, const Access& access) {
@@ -165,32 +94,10 @@ void decode_store(Decoder& d) {
   emit_access(d, access, d.address(d[0], access.space), {}, values);
 }
 
-void decode_atomic(Decoder& d) {
-  const size_t first = d.opcode() == "atom" ? 1 : 0;
-  const bool swaps = d.has("cas");
-  Access access = access_of(d, AccessKind::kAtomic, first + (swaps ? 3 : 2));
-  access.operation = static_cast<AtomicOperation>(
-      d.which({"and", "or", "xor", "exch", "cas", "add", "inc", "dec", "min", "max"}));
-  if (first == 0 && (swaps || d.has("exch") || d.has("acquire") || d.has("acq_rel"))) {
-    d.fail(fmt::format("'{}' needs a result; use atom", d.spelling()));
-  }
-  const Value result =
-      first == 1 ? d.destination(d[0], d.type()) : d.temporary(storage_of(d.type()));
-  const Value operand = d.source(d[first + 1], d.type());
-  const Value replacement = swaps ? d.source(d[first + 2], d.type()) : operand;
-  emit_access(d, access, d.address(d[first], access.space), {result}, {operand, replacement});
-}
-
 void decode_fence(Decoder& d) {
   emit_fence(d, d.has("acquire")   ? Ordering::kAcquire
                 : d.has("release") ? Ordering::kRelease
                                    : Ordering::kAcquireRelease);
-}
-
-// A prefetch changes only timing, and never faults.
-void decode_prefetch(Decoder& d) {
-  d.address(d[0], d.space());
-  d.emit(&do_nothing, {}, {});
 }
 
 void add_loads_and_stores(InstructionTable& table) {
@@ -220,40 +127,15 @@ void add_loads_and_stores(InstructionTable& table) {
   table.add("st relaxed|release $scope {global|$shared} {$evict} {L2::cache_hint} {v2|v4} $stored",
             kStore, kUnit, decode_store);
   table.add("st mmio relaxed sys {global} $stored", "[a] b", kUnit, decode_store);
-
-  table.add("prefetch {global|local} L1|L2", "[a]", kUnit, decode_prefetch);
-  table.add("prefetch global L2::evict_last|L2::evict_normal", "[a]", kUnit, decode_prefetch);
-  table.add("prefetchu L1", "[a]", kUnit, decode_prefetch);
-}
-
-void add_atomics(InstructionTable& table) {
-  const auto add = [&table](std::string_view operation, const Decode& decode) {
-    const std::string syntax =
-        fmt::format(" {{$order}} {{$scope}} {{global|$shared}} {{L2::cache_hint}} {}", operation);
-    const bool swaps = operation.starts_with("cas");
-    table.add("atom" + syntax, swaps ? "d [a] b c" : "d [a] b policy?", Unit::kGlobal, decode);
-    table.add("red" + syntax, swaps ? "[a] b c" : "[a] b policy?", Unit::kGlobal, decode);
-  };
-  add("and|or|xor|exch b32|b64", decode_atomic);
-  add("cas b16|b32|b64", decode_atomic);
-  add("add u32|s32|u64|f32|f64", decode_atomic);
-  add("add noftz $f16|$bf16", decode_atomic);
-  add("inc|dec u32", decode_atomic);
-  add("min|max u32|s32|u64|s64", decode_atomic);
-
-  const Decode refuse = [](Decoder& d) { d.refuse(); };
-  add("cas b128", refuse);
-  add("exch b128", refuse);
-  add("add|min|max {noftz} v2|v4 f32|$f16|$bf16", refuse);
 }
 
 }  // namespace
 
 void add_memory_rows(InstructionTable& table) {
   add_loads_and_stores(table);
-  add_atomics(table);
   table.add("fence {sc|acq_rel|acquire|release} $scope", "", Unit::kControl, decode_fence);
   table.add("membar cta|gl|sys", "", Unit::kControl, decode_fence);
+  table.add("fence|membar proxy alias", "", Unit::kControl, decode_fence);
 }
 
 }  // namespace heddle::ptx

@@ -8,40 +8,6 @@ namespace {
 
 using ast::Operand;
 
-// Cuts a word into `count` fields of `bits`, and appends them.
-void cut_word(Decoder& d, Value word, uint32_t bits, size_t count, Values& fields) {
-  fields.push_back(word);
-  for (uint32_t i = 1; i < count; ++i) {
-    fields.push_back(d.step(extract_handler(d.target()), Storage::kWord, {word, d.word(i * bits)}));
-  }
-}
-
-// Cuts a value, or joins fields, until the pieces have `bytes` each.
-Values resize(Decoder& d, Values pieces, uint32_t piece_bytes, uint32_t bytes) {
-  const VectorTarget target = d.target();
-  Values next;
-  if (piece_bytes == bytes) return pieces;
-  if (piece_bytes == 8) {
-    for (const Value piece : pieces) {
-      next.push_back(d.step(low_word_handler(target), Storage::kWord, {piece}));
-      next.push_back(d.step(high_word_handler(target), Storage::kWord, {piece}));
-    }
-    return resize(d, next, 4, bytes);
-  }
-  if (piece_bytes > bytes) {
-    for (const Value piece : pieces) cut_word(d, piece, 8 * bytes, piece_bytes / bytes, next);
-    return next;
-  }
-  const uint32_t bits = 8 * piece_bytes;
-  for (size_t i = 0; i < pieces.size(); i += 2) {
-    next.push_back(piece_bytes == 4
-                       ? d.step(join_handler(target), Storage::kWide, {pieces[i], pieces[i + 1]})
-                       : d.step(insert_handler(target), Storage::kWord,
-                                {pieces[i], pieces[i + 1], d.word(bits), d.word(~0U << bits)}));
-  }
-  return resize(d, next, 2 * piece_bytes, bytes);
-}
-
 struct Side {
   std::vector<Operand> scalars;
   Type type;
@@ -140,7 +106,8 @@ void add_move_rows(InstructionTable& table) {
   table.add("cvta {to} global|local|const|param|param::entry|$shared u64", "d a", kUnit,
             decode_cvta);
   table.add("cvta {to} global|local|const|param|param::entry|$shared u32", "d a", kUnit, refuse);
-  table.add("isspacep global|local|const|param|param::entry|$shared", "p a", kUnit,
+  // With no clusters, a block's own is all the shared memory that it can reach.
+  table.add("isspacep global|local|const|param|param::entry|$shared|shared::cluster", "p a", kUnit,
             decode_isspacep);
 }
 

@@ -78,6 +78,8 @@ struct GpuConfig {
 
   struct Units {
     ExecutionUnit integer, fp16, fp32, fp64, special;
+    // Its lanes are FP16 multiply-adds, and its latency is that of 512 of them.
+    ExecutionUnit tensor;
   };
 
   struct L2 {

@@ -79,5 +79,95 @@ INSTRUCTION_TEST(Atomic, Float) {
   }
 }
 
+// A NaN loses to a number, and -0 is less than +0.
+Wide extremum(const Type& t, bool least, Wide a, Wide b) {
+  if (is_nan(t, a)) return is_nan(t, b) ? canonical_nan(t) : b;
+  if (is_nan(t, b)) return a;
+  const auto rank = [&](Wide x) { return is_negative(t, x) ? -1 - magnitude(t, x) : x; };
+  return (rank(a) < rank(b)) == least ? a : b;
+}
+
+// Eight halves are %v0 to %v3 and then the same in reverse, whose results are dropped.
+void check_vector(Checker& check, const std::string& operation, const Type& t, int count,
+                  const Oracle& update) {
+  const char* const values = count == 2   ? "{%v0, %v1}"
+                             : count == 4 ? "{%v0, %v1, %v2, %v3}"
+                                          : "{%v0, %v1, %v2, %v3, %v3, %v2, %v1, %v0}";
+  for (const bool returns : {false, true}) {
+    const std::string result = !returns     ? "red.global"
+                               : count == 8 ? "atom {_, _, _, _, %v3, %v2, %v1, %v0},"
+                                            : format("atom {},", values);
+    const size_t space = std::min(result.find(' '), result.size());
+    const std::string code = format("{}.{}.v{}.{}{} [%at], {}", result.substr(0, space), operation,
+                                    count, t, result.substr(space), values);
+    check_access(check, {code, {returns ? "" : ".global", {kGlobal}}, t, count, false, true},
+                 [&](const LaneAccess& lane) {
+                   for (int i = 0; i < count; ++i) {
+                     uint64_t& value = lane.registers[i < 4 ? i : 7 - i];
+                     const Wide old = lane.load(t, i);
+                     lane.store(t, update({old, t.read(value)}), i);
+                     if (returns && i >= count - 4) value = static_cast<uint64_t>(old);
+                   }
+                 });
+  }
+}
+
+INSTRUCTION_TEST(Atomic, Vector) {
+  for (const int count : {2, 4}) {
+    check_vector(check, "add", kF32, count, [](const Inputs& in) {
+      return compute(Operation::kAdd, kF32, in, Rounding::kNearest, true);
+    });
+  }
+  for (const Type& t : {kF16, kF16x2, kBf16, kBf16x2}) {
+    for (int count = 2; count * t.width() <= 128; count *= 2) {
+      check_vector(check, "add.noftz", t, count, per_element(t, [=](const Inputs& in) {
+                     return compute(Operation::kAdd, t, in);
+                   }));
+      for (const bool least : {false, true}) {
+        check_vector(
+            check, least ? "min.noftz" : "max.noftz", t, count,
+            per_element(t, [=](const Inputs& in) { return extremum(t, least, in.a, in.b); }));
+      }
+    }
+  }
+}
+
+INSTRUCTION_TEST(Atomic, ExchangeOf128Bits) {
+  for (const Space& space : {Space{".global", {kGlobal}}, Space{"", {kGlobal, kShared}}}) {
+    check_access(check,
+                 {format("mov.b128 %t128, {{%v0, %v1}}; atom{}.exch.b128 %t128, [%at], %t128; "
+                         "mov.b128 {{%v2, %v3}}, %t128",
+                         space.qualifier),
+                  space, kB64, 2},
+                 [](const LaneAccess& lane) {
+                   for (int i = 0; i < 2; ++i) {
+                     lane.registers[2 + i] = static_cast<uint64_t>(lane.load(kB64, i));
+                     lane.store(kB64, lane.registers[i], i);
+                   }
+                 });
+  }
+}
+
+// Each lane has two words of its own, and expects them as they are or with one of them changed.
+INSTRUCTION_TEST(Atomic, CompareAndSwapOf128Bits) {
+  const std::string code = "atom.cas.b128 %old, [%row], %expected, %new";
+  const std::string module = format(R"({}.entry test(.param .u64 buffer) {{
+      .reg .b32 %lane; .reg .b64 %row; .reg .b128 %old, %expected, %new;
+      mov.u32 %lane, %tid.x; ld.param.u64 %row, [buffer]; mad.wide.u32 %row, %lane, 48, %row;
+      ld.b128 %expected, [%row+16]; ld.b128 %new, [%row+32]; {}; st.b128 [%row+16], %old; }})",
+                                    kModuleHeader, code);
+  Random random(4);
+  std::vector<uint64_t> buffer;
+  std::vector<uint64_t> expected;
+  for (int lane = 0; lane < 32; ++lane) {
+    const uint64_t a = random(), b = random(), c = random(), d = random();
+    const bool equal = lane % 3 == 0;
+    buffer.insert(buffer.end(), {a, b, a ^ (lane % 3 == 1), b ^ (lane % 3 == 2), c, d});
+    expected.insert(expected.end(), {equal ? c : a, equal ? d : b, a, b, c, d});
+  }
+  if (check.run({code, module, 1, 32, {}, true}, buffer) && buffer != expected)
+    Checker::fail(code + " left the wrong words");
+}
+
 }  // namespace
 }  // namespace heddle::test

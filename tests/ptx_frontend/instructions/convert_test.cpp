@@ -174,6 +174,59 @@ INSTRUCTION_TEST(Convert, SingleToTensorFloat) {
   }
 }
 
+double decode_fp8(const Type& type, Wide x) {
+  return type.is(kE4m3) ? decode_e4m3(x) : decode(type, x);
+}
+
+// Finds the value among the midpoints of all finite neighbours. A tie goes to the even one.
+Wide nearest_fp8(const Type& type, double value, const Flag& clamp) {
+  static const auto midpoints = [] {
+    std::array<std::vector<double>, 2> both;
+    for (const Type& each : {kE4m3, kE5m2}) {
+      for (int x = 0; std::isfinite(decode_fp8(each, x + 1)); ++x)
+        both[each.is(kE5m2)].push_back((decode_fp8(each, x) + decode_fp8(each, x + 1)) / 2);
+    }
+    return both;
+  }();
+  if (std::isnan(value)) return 0x7F;
+  if (clamp.on && std::signbit(value)) return 0;
+  const std::vector<double>& steps = midpoints[type.is(kE5m2)];
+  const auto above = std::lower_bound(steps.begin(), steps.end(), std::fabs(value));
+  Wide x = above - steps.begin();
+  if (above != steps.end() && *above == std::fabs(value)) x += x % 2;
+  return std::signbit(value) ? x | 0x80 : x;
+}
+
+INSTRUCTION_TEST(Convert, Fp8) {
+  for (const Type& t : {kE4m3, kE5m2}) {
+    for (const Flag& clamp : optional_flag(".relu")) {
+      const std::string narrowing = format("cvt.rn.satfinite{}.{}x2", clamp.name, t);
+      const auto pair = [=](const Type& from, Wide high, Wide low) {
+        return nearest_fp8(t, decode(from, high), clamp) << 8 |
+               nearest_fp8(t, decode(from, low), clamp);
+      };
+      check(narrowing + ".f32", kB16, {kF32, kF32},
+            [=](const Inputs& in) { return pair(kF32, in.a, in.b); });
+      for (const Type& from : {kF16x2, kBf16x2}) {
+        check(format("{}.{}", narrowing, from), kB16, {from}, [=](const Inputs& in) {
+          return pair(from, from.element(in.a, 1), from.element(in.a, 0));
+        });
+      }
+      // With five bits of fraction, many values are ties.
+      check(
+          {format("and.b32 %t32, %s0, 0xFFE0FFE0; {}.f16x2 %d0, %t32", narrowing), {kB16}, {kB32}},
+          [=](const Inputs& in) { return pair(kF16, in.a >> 16 & 0xFFE0, in.a & 0xFFE0); });
+      check(format("cvt.rn{}.f16x2.{}x2", clamp.name, t), kF16x2, {kB16}, [=](const Inputs& in) {
+        const auto half = [&](Wide x) {
+          const Wide bits = encode(kF16, decode_fp8(t, x));
+          return clamp.on ? relu(kF16, bits) : bits;
+        };
+        return half(in.a >> 8) << 16 | half(in.a & 0xFF);
+      });
+    }
+  }
+}
+
 INSTRUCTION_TEST(Convert, Pack) {
   for (const Kind kind : {Kind::kUnsigned, Kind::kSigned}) {
     for (const int bits : {2, 4, 8, 16}) {

@@ -99,6 +99,15 @@ Wide relu(const Type& type, Wide x) {
   return is_nan(type, x) ? canonical_nan(type) : is_negative(type, x) ? 0 : x;
 }
 
+double decode_e4m3(Wide x) {
+  const int exponent = static_cast<int>(x >> 3 & 15);
+  const int fraction = static_cast<int>(x & 7);
+  if (exponent == 15 && fraction == 7) return NAN;
+  const double value =
+      exponent == 0 ? std::ldexp(fraction / 8.0, -6) : std::ldexp(1 + fraction / 8.0, exponent - 7);
+  return bit_at(x, 7) ? -value : value;
+}
+
 double decode(const Type& type, Wide x) {
   const int fraction = fraction_bits(type);
   const Wide size = magnitude(type, x);

@@ -20,6 +20,8 @@ inline constexpr std::array<RoundingMode, 4> kRoundingModes{{{".rn", Rounding::k
                                                              {".rm", Rounding::kDown},
                                                              {".rp", Rounding::kUp}}};
 
+constexpr Type kE4m3{"e4m3", Kind::kFloat, 8, 4}, kE5m2{"e5m2", Kind::kFloat, 8, 5};
+
 constexpr int fraction_bits(const Type& type) { return type.bits - 1 - type.exponent_bits; }
 constexpr Wide sign_bit(const Type& type) { return bit(type.bits - 1); }
 constexpr Wide infinity(const Type& type) { return sign_bit(type) - bit(fraction_bits(type)); }
@@ -39,6 +41,8 @@ Wide relu(const Type& type, Wide x);
 
 // Exact, since a double holds every value of every format.
 double decode(const Type& type, Wide x);
+// E4M3 has no infinities, and only one NaN of each sign.
+double decode_e4m3(Wide x);
 Wide encode(const Type& type, double value, Rounding rounding = Rounding::kNearest);
 Wide encode_integer(const Type& type, Wide value, Rounding rounding);
 double round_to_integer(double value, Rounding rounding);

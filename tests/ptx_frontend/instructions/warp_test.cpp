@@ -67,6 +67,14 @@ INSTRUCTION_TEST(Warp, Shuffle) {
   }
 }
 
+// The manual allows any member, and Heddle documents the lowest.
+INSTRUCTION_TEST(Warp, Elect) {
+  check_with_masks(check, {"elect.sync %d|%p", [](const Lane*, int index, Lane& self) {
+                             for (self.d = 0; !bit_at(self.members, self.d);) ++self.d;
+                             self.p = static_cast<int>(self.d) == index ? 1 : 0;
+                           }});
+}
+
 INSTRUCTION_TEST(Warp, Vote) {
   for (const Flag& negated : optional_flag("!")) {
     for (const std::string mode : {"all", "any", "uni", "ballot"}) {

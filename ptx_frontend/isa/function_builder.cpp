@@ -10,6 +10,12 @@ constexpr uint64_t kMaxLocalBytes = 512 << 10;
 
 }  // namespace
 
+const ast::Variable& unsized_parameter_register() {
+  // Never destroyed, like the instruction table.
+  static const auto* const variable = new ast::Variable{.type = Type::kU64};
+  return *variable;
+}
+
 void FunctionBuilder::declare(const ast::Variable& variable) {
   const Position position = variable.name.position;
   Binding binding = {.declaration = &variable};

@@ -9,8 +9,16 @@
 
 namespace heddle::ptx {
 
+// A function's last parameter may have no size. The caller keeps it in local memory and passes its
+// address, and in the function its name is a register that holds that.
+inline bool is_unsized(const ast::Variable& parameter) {
+  return parameter.is_array && parameter.bytes == 0;
+}
+const ast::Variable& unsized_parameter_register();
+
 // Calls pass everything as 32-bit words.
 inline uint32_t word_count(const ast::Variable& parameter) {
+  if (is_unsized(parameter)) return 2;
   if (parameter.space == Space::kParam) return (parameter.bytes + 3) / 4;
   return parameter.vector * std::max(bytes_of(parameter.type) / 4, 1U);
 }

@@ -138,6 +138,7 @@ Value Decoder::source(const Operand& operand, Type type, Fit fit) {
     return step(add_handler(storage, target()), storage,
                 {source(alone, type, fit), immediate(storage, operand.offset)});
   }
+  if (found && found->declaration == &unsized_parameter_register()) fit = Fit::kWider;
   const Value value = checked_register(operand, found ? *found : binding(operand), type, fit);
   if (operand.negated) return step(&invert_predicate, Storage::kPredicate, {value});
   if (storage(value) == storage_of(type)) return value;

@@ -105,7 +105,10 @@ bool takes_address(const ast::Scope& scope, std::string_view name) {
 Formal declare_formal(FunctionBuilder& builder, const ast::Variable& variable,
                       uint32_t first_word) {
   Binding binding = {Binding::kCallParameter, first_word, &variable};
-  if (variable.space == Space::kRegister) {
+  if (is_unsized(variable)) {
+    binding = {Binding::kRegister, builder.add_registers(Storage::kWide, 1, variable.name.position),
+               &unsized_parameter_register()};
+  } else if (variable.space == Space::kRegister) {
     binding.kind = Binding::kRegister;
     binding.index = builder.add_registers(storage_of(variable.type), register_count(variable),
                                           variable.name.position);
@@ -200,11 +203,13 @@ void write_field(Decoder& d, const Binding& parameter, uint32_t offset, uint32_t
 void receive_parameters(Decoder& d) {
   FunctionBuilder& builder = d.builder();
   const ast::Signature& signature = builder.source.signature;
-  const auto reserve = [&builder](const std::vector<ast::Variable>& formals) {
+  const ast::Variable* const last =
+      signature.parameters.empty() ? nullptr : &signature.parameters.back();
+  const auto reserve = [&](const std::vector<ast::Variable>& formals) {
     uint32_t words = 0;
     for (const ast::Variable& formal : formals) {
-      if (formal.bytes == 0 && formal.is_array) {
-        builder.refuse(formal.name.position, "a parameter of unknown size");
+      if (is_unsized(formal) && &formal != last) {
+        builder.fail(formal.name.position, "only the last parameter may have no size");
       }
       builder.add_registers(Storage::kWord, word_count(formal), formal.name.position);
       words += word_count(formal);
@@ -243,6 +248,23 @@ Values argument_words(Decoder& d, const ast::Operand& argument, const ast::Varia
   const auto [scalars, type] = scalars_for(d, argument, formal);
   for (const ast::Operand& scalar : scalars) append_words(d, d.source(scalar, type), words);
   if (words.size() != word_count(formal)) d.refuse();
+  return words;
+}
+
+Values unsized_argument_words(Decoder& d, const ast::Operand& argument,
+                              const ast::Variable& formal) {
+  const Binding binding = d.binding(argument);
+  if (binding.declaration == &unsized_parameter_register()) return words_of(d, binding);
+  if (argument.kind != ast::Operand::kName || binding.kind == Binding::kKernelParameter ||
+      binding.declaration == nullptr || binding.declaration->space != Space::kParam) {
+    d.fail(argument, fmt::format("'{}' needs a .param array", formal.name.text));
+  }
+  ast::Variable copy = *binding.declaration;
+  copy.alignment = std::max(copy.alignment, formal.alignment);
+  const uint32_t offset = d.builder().add_local(copy);
+  assign_words(d, {Binding::kLocal, offset}, words_of(d, binding));
+  Values words;
+  append_words(d, d.local_address(offset, Storage::kWide, false), words);
   return words;
 }
 

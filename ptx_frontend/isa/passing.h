@@ -12,6 +12,8 @@ void emit_return(Decoder& decoder);
 
 // The words of an argument for `formal`.
 Values argument_words(Decoder& decoder, const ast::Operand& argument, const ast::Variable& formal);
+Values unsized_argument_words(Decoder& decoder, const ast::Operand& argument,
+                              const ast::Variable& formal);
 
 // Where a call must put a result's words. finish_result() then moves them on, if need be.
 Values result_words(Decoder& decoder, const ast::Operand& result, const ast::Variable& formal);

@@ -134,6 +134,24 @@ TEST(Calls, GoThroughATableOfShortPointers) {
       2);
 }
 
+TEST(Calls, PassAnArrayOfAnySizeLast) {
+  const Outcome outcome = run_body(R"(
+      { .param .align 8 .b8 three[12]; .param .align 8 .b8 one[4];
+        st.param.u32 [three], %id; st.param.u32 [three+4], 100; st.param.u32 [three+8], 2000;
+        st.param.u32 [one], 30000;
+        call (%r2), sum, (3, three); call (%r3), sum, (1, one); call (%r4), sum, (0); }
+      add.u32 %result, %r2, %r3; add.u32 %result, %result, %r4;)",
+                                   R"(
+      .func (.reg .u32 total) sum(.reg .u32 count, .param .align 8 .b8 values[]) {
+        .reg .u32 at, x; .reg .pred more;
+        mov.u32 total, 0; setp.eq.u32 more, count, 0; @more ret;
+        ld.param.u32 total, [values]; mov.u32 at, values;
+      again:
+        sub.u32 count, count, 1; setp.ne.u32 more, count, 0; @!more ret;
+        add.u32 at, at, 4; ld.param.u32 x, [at]; add.u32 total, total, x; bra again; })");
+  EXPECT_EQ(outcome.results, tabulate(32, [](uint32_t lane) { return 32100 + lane; }));
+}
+
 TEST(Calls, MayReachFreeAsAVirtualDestructorDoes) {
   const std::string free = ".extern .func free(.param .b64 p);";
   EXPECT_EQ(value_of("call free, (0); mov.u32 %result, 3;", free), 3);

@@ -66,7 +66,8 @@ const ast::Signature& indirect_signature(const Decoder& d, const Operand& operan
 [[noreturn]] void refuse_call(const Decoder& d, const Operand& callee) {
   const std::string_view name = callee.name;
   const auto mentions = [name](std::string_view part) { return name.find(part) != name.npos; };
-  if (name.starts_with("__cudaCDP") || mentions("LaunchDevice") || mentions("GetParameterBuffer")) {
+  if (name.starts_with("__cudaCDP") || name.starts_with("__cuda_syscall_cnp") ||
+      mentions("LaunchDevice") || mentions("GetParameterBuffer")) {
     d.builder().refuse(callee.position,
                        fmt::format("dynamic parallelism needs NVIDIA's device runtime, which works "
                                    "only with their driver, so calling '{}'",
@@ -125,7 +126,9 @@ void decode_call(Decoder& d) {
   }
   const ast::Signature& signature =
       indirect ? indirect_signature(d, d[next]) : signature_of(d, binding);
-  if (arguments.size() != signature.parameters.size() ||
+  const bool omits_last = arguments.size() + 1 == signature.parameters.size() &&
+                          is_unsized(signature.parameters.back());
+  if ((arguments.size() != signature.parameters.size() && !omits_last) ||
       results.size() != signature.results.size()) {
     d.fail(callee, fmt::format("'{}' takes {} arguments and gives {} results, not {} and {}",
                                callee.name, signature.parameters.size(), signature.results.size(),
@@ -136,10 +139,11 @@ void decode_call(Decoder& d) {
   if (indirect) words.push_back(d.wide_address(callee));
   for (size_t i = 0; i < arguments.size(); ++i) {
     const ast::Variable& formal = signature.parameters[i];
-    if (formal.is_array && formal.bytes == 0)
-      d.builder().refuse(callee.position, "a parameter of unknown size");
-    for (const Value word : argument_words(d, arguments[i], formal)) words.push_back(word);
+    const Values more = is_unsized(formal) ? unsized_argument_words(d, arguments[i], formal)
+                                           : argument_words(d, arguments[i], formal);
+    words.insert(words.end(), more.begin(), more.end());
   }
+  if (omits_last) words.insert(words.end(), word_count(signature.parameters.back()), d.word(0));
   std::vector<Values> returned;
   Values all_returned;
   for (size_t i = 0; i < results.size(); ++i) {

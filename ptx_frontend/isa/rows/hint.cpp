@@ -31,7 +31,7 @@ void decode_policy(Decoder& d) {
 void add_hint_rows(InstructionTable& table) {
   constexpr Unit kUnit = Unit::kGlobal;
   table.add("prefetch {global|local} L1|L2", "[a]", kUnit, decode_cache_hint);
-  table.add("prefetch global L2::evict_last|L2::evict_normal", "[a]", kUnit, decode_cache_hint);
+  table.add("prefetch {global} L2::evict_last|L2::evict_normal", "[a]", kUnit, decode_cache_hint);
   table.add("prefetchu L1", "[a]", kUnit, decode_cache_hint);
   table.add("applypriority {global} L2::evict_normal", "[a] size", kUnit, decode_cache_hint);
   table.add("discard {global} L2", "[a] size", kUnit, decode_cache_hint);

@@ -56,7 +56,11 @@ void decode_transfer(Decoder& d) {
                                        {&move_matrices<true, false>, &move_matrices<true, true>}};
   const bool stores = d.opcode() == "stmatrix";
   const uint8_t count = 1U << d.which({"x1", "x2"});
-  const Address address = d.address(d[stores ? 0 : 1], d.space());
+  const ast::Operand& place = d[stores ? 0 : 1];
+  // ptxas takes a generic address of 32 bits here, and the window's low bits are zeros.
+  const bool is_short = bytes_of(d.register_type(place).value_or(Type::kU64)) == 4;
+  const Space space = is_short ? Space::kShared : d.space();
+  const Address address = d.address(place, space);
   Values sources = stores ? d.sources_in(d[1], count, Type::kB32) : Values{};
   sources.insert(sources.begin(), address.base);
   const Values results = stores ? Values{} : d.destinations_in(d[0], count, Type::kB32);
@@ -64,7 +68,7 @@ void decode_transfer(Decoder& d) {
   ir::Instruction& instruction = d.emit(kHandlers[stores][d.has("trans")], results, sources);
   set_access(instruction,
              {.kind = stores ? AccessKind::kStore : AccessKind::kLoad,
-              .space = d.space(),
+              .space = space,
               .elements = count,
               .bytes = sizeof(Matrix::value_type)},
              address);

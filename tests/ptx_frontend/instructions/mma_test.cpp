@@ -251,7 +251,7 @@ uint16_t& half_of(WarpRegisters& warp, int lane, int first, int index) {
 
 // %x0 is the offset of the lane's row, and the matrices are in %x1 to %x4 or replace the address.
 void check_transfer(Checker& check, bool stores, int count, const Flag& transposes, bool generic) {
-  const std::string address = generic ? "[%generic+16]" : "[%x1+16]";
+  const std::string address = generic && count != 2 ? "[%generic+16]" : "[%x1+16]";
   const int first = stores ? 2 : 1;
   const std::string list = register_list("%x", first, count);
   const std::string code = format(

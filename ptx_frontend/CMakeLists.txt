@@ -49,6 +49,7 @@ add_library(heddle_ptx STATIC
   isa/rows/matrix_product.cpp
   isa/rows/memory.cpp
   isa/rows/move.cpp
+  isa/rows/texture.cpp
   isa/rows/stack.cpp
   isa/rows/video.cpp
   isa/scopes.cpp
@@ -72,6 +73,10 @@ add_library(heddle_ptx STATIC
   parse/operand.cpp
   parse/parser.cpp
   program.cpp
+  texture/descriptor.cpp
+  texture/image_access.cpp
+  texture/sampling.cpp
+  texture/surfaces.cpp
 )
 heddle_expose_folder(heddle_ptx ptx_frontend)
 target_link_libraries(heddle_ptx PUBLIC heddle_binary PRIVATE fmt::fmt hwy::hwy)

@@ -116,10 +116,11 @@ class MemoryPort {
   std::array<Window, 64> recent_{};
 };
 
-// Constants and parameters have a cache of their own.
+// Constants and parameters have a cache of their own, and so do textures.
 struct MemoryPorts {
   MemoryPort* data = nullptr;
   MemoryPort* constant = nullptr;
+  MemoryPort* texture = nullptr;
 };
 
 }  // namespace heddle::ptx

@@ -10,10 +10,12 @@
 namespace heddle::ptx {
 
 struct Op;
+struct ImageAccess;
 
 enum class StepKind : uint8_t {
   kCompute,
   kAccess,
+  kImage,  // A texture or surface instruction. Stepping it starts WarpAccess::image.
   // Asynchronous copies from global to shared memory. The model keeps them in order.
   kCopy,               // Its data reach shared memory in finish_access().
   kCommitCopies,       // Closes a group.
@@ -56,6 +58,8 @@ struct WarpAccess {
   // For a step that the model carries out: its guard let some lane through.
   bool enabled = false;
   uint32_t groups_left = 0;
+
+  ImageAccess* image = nullptr;
 
   // For the executor.
   const Op* op = nullptr;

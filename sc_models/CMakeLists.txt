@@ -9,6 +9,7 @@ add_library(heddle_gpu STATIC
   caches/l2_pipeline.cpp
   caches/slice_bridge.cpp
   caches/sm_cache.cpp
+  caches/texture_cache.cpp
   command_processor/command_processor.cpp
   command_processor/load_options.cpp
   command_processor/log.cpp
@@ -16,6 +17,7 @@ add_library(heddle_gpu STATIC
   command_processor/packets.cpp
   command_processor/registers.cpp
   copy_engine/copy_engine.cpp
+  copy_engine/tiled_copy.cpp
   crossbar/crossbar.cpp
   dispatcher/dispatcher.cpp
   dispatcher/occupancy.cpp
@@ -40,6 +42,7 @@ add_library(heddle_gpu STATIC
   sm/schedulers/warp_scheduler.cpp
   sm/sm.cpp
   sm/sub_core.cpp
+  sm/texture_unit.cpp
   sm/timed_blocks.cpp
   sm/timed_copies.cpp
   sm/timed_issue.cpp

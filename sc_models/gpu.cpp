@@ -6,6 +6,7 @@
 
 #include "sc_models/caches/caches.h"
 #include "sc_models/caches/slice_bridge.h"
+#include "sc_models/caches/texture_cache.h"
 #include "sc_models/command_processor/command_processor.h"
 #include "sc_models/copy_engine/copy_engine.h"
 #include "sc_models/crossbar/crossbar.h"
@@ -22,7 +23,7 @@
 namespace heddle {
 namespace {
 
-// The command processor and the copy engine, besides each SM's two caches.
+// The command processor and the copy engine, besides each SM's three caches.
 constexpr size_t kOtherMmuClients = 2;
 // The page walker, the log, the aperture and the dispatcher, whose addresses are physical.
 constexpr size_t kOtherCrossbarInputs = 4;
@@ -86,12 +87,15 @@ struct GpuBase::Blocks {
     fill(sms, config.sm.count);
     fill(l1, config.sm.count);
     fill(constant, config.sm.count);
+    fill(texture, config.sm.count);
     for (size_t i = 0; i < sms.size(); ++i) {
       connect(fmt::format("dispatcher_to_sm{}", i), dispatcher.sms[i], sms[i].blocks);
       connect(fmt::format("sm{}_to_l1", i), sms[i].data.client.socket, l1[i].in);
       connect(fmt::format("sm{}_to_constant", i), sms[i].constants.client.socket, constant[i].in);
+      connect(fmt::format("sm{}_to_texture", i), sms[i].textures.client.socket, texture[i].in);
       connect_to_mmu(fmt::format("l1_{}", i), l1[i].out);
       connect_to_mmu(fmt::format("constant{}", i), constant[i].out);
+      connect_to_mmu(fmt::format("texture{}", i), texture[i].out);
     }
   }
 
@@ -139,7 +143,8 @@ struct GpuBase::Blocks {
   sc_core::sc_vector<Sm> sms{"sm"};
   sc_core::sc_vector<L1Cache> l1{"l1"};
   sc_core::sc_vector<ConstantCache> constant{"constant"};
-  Mmu mmu{"mmu", machine, size_t{2} * config.sm.count + kOtherMmuClients};
+  sc_core::sc_vector<TextureCache> texture{"texture"};
+  Mmu mmu{"mmu", machine, size_t{3} * config.sm.count + kOtherMmuClients};
   Crossbar crossbar{"crossbar", machine, mmu.in.size() + kOtherCrossbarInputs};
   std::deque<L2Slice> l2;
   std::deque<SliceBridge> bridges;

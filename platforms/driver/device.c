@@ -38,6 +38,7 @@ static void read_info(struct heddle_device* device) {
   info->block_max_shared_bytes = read_register(device, HEDDLE_REG_BLOCK_MAX_SHARED_BYTES);
   info->block_reserved_shared_bytes = read_register(device, HEDDLE_REG_BLOCK_RESERVED_SHARED_BYTES);
   info->l2_bytes = read_register(device, HEDDLE_REG_L2_BYTES);
+  info->texture_line_bytes = read_register(device, HEDDLE_REG_TEXTURE_LINE_BYTES);
   info->memory_bytes = read_register_pair(device, HEDDLE_REG_MEMORY_BYTES_LO);
   info->memory_clock_khz = read_register(device, HEDDLE_REG_MEMORY_CLOCK_KHZ);
   info->memory_bus_bits = read_register(device, HEDDLE_REG_MEMORY_BUS_BITS);

@@ -1,7 +1,20 @@
 #include "device.h"
 
 static struct heddle_rows one_row(uint64_t bytes) {
-  return (struct heddle_rows){bytes, 1, bytes, bytes};
+  return (struct heddle_rows){.row_bytes = bytes, .rows = 1};
+}
+
+static uint32_t log2_of(uint32_t power) {
+  uint32_t result = 0;
+  while (power >>= 1) ++result;
+  return result;
+}
+
+/* A tile of bytes is square or twice as wide. Each doubling of the texel halves a side in turn. */
+uint32_t heddle_choose_tiling(const struct heddle_device* device, uint32_t texel_bytes) {
+  const uint32_t line = log2_of(device->info.texture_line_bytes);
+  const uint32_t rows = line / 2 - (log2_of((uint32_t)smaller(texel_bytes, 16)) + 1) / 2;
+  return HEDDLE_TILING(line - rows, rows);
 }
 
 static bool is_empty(const struct heddle_rows* rows) {
@@ -25,7 +38,13 @@ enum heddle_result heddle_copy_rows(struct heddle_device* device, unsigned ring,
                                             .row_bytes = rows->row_bytes,
                                             .rows = rows->rows,
                                             .destination_pitch = rows->destination_pitch,
-                                            .source_pitch = rows->source_pitch};
+                                            .source_pitch = rows->source_pitch,
+                                            .destination_tiling = rows->destination_tiles.tiling,
+                                            .destination_x = rows->destination_tiles.x,
+                                            .destination_y = rows->destination_tiles.y,
+                                            .source_tiling = rows->source_tiles.tiling,
+                                            .source_x = rows->source_tiles.x,
+                                            .source_y = rows->source_tiles.y};
   return heddle_ring_send(device, ring, HEDDLE_OP_COPY, &packet, sizeof packet);
 }
 
@@ -33,6 +52,7 @@ enum heddle_result heddle_fill_rows(struct heddle_device* device, unsigned ring,
                                     uint64_t destination, uint32_t pattern,
                                     const struct heddle_rows* rows) {
   TRY(check(device, ring, rows));
+  if (rows->destination_tiles.tiling != 0) return HEDDLE_ERROR_INVALID_ARGUMENT;
   if (is_empty(rows)) return HEDDLE_OK;
   const struct heddle_fill_packet packet = {.destination = destination,
                                             .row_bytes = rows->row_bytes,
@@ -59,24 +79,32 @@ struct transfer {
   uint64_t cpu_pitch;
   uint64_t gpu;
   uint64_t gpu_pitch;
+  struct heddle_tiles tiles;
 };
 
 /* Moves a rectangle that fits in the staging buffer, where its rows lie back to back. */
 static enum heddle_result move_part(struct heddle_device* device, const struct transfer* transfer,
                                     uint64_t row, uint64_t column, size_t rows, size_t width) {
   char* cpu = transfer->cpu + row * transfer->cpu_pitch + column;
-  const uint64_t gpu = transfer->gpu + row * transfer->gpu_pitch + column;
+  uint64_t gpu = transfer->gpu;
+  struct heddle_tiles tiles = transfer->tiles;
+  if (tiles.tiling == 0) {
+    gpu += row * transfer->gpu_pitch + column;
+  } else {
+    tiles.x += (uint32_t)column;
+    tiles.y += (uint32_t)row;
+  }
   char* staged = device->staging->host;
 
   if (transfer->to_gpu) {
     for (size_t i = 0; i < rows; ++i)
       memcpy(staged + i * width, cpu + i * transfer->cpu_pitch, width);
     cache_clean(device, staged, rows * width);
-    const struct heddle_rows shape = {width, rows, transfer->gpu_pitch, width};
+    const struct heddle_rows shape = {width, rows, transfer->gpu_pitch, width, tiles, {0, 0, 0}};
     TRY(heddle_copy_rows(device, transfer->ring, gpu, device->staging->begin, &shape));
     return heddle_ring_drain(device, transfer->ring);
   }
-  const struct heddle_rows shape = {width, rows, width, transfer->gpu_pitch};
+  const struct heddle_rows shape = {width, rows, width, transfer->gpu_pitch, {0, 0, 0}, tiles};
   TRY(heddle_copy_rows(device, transfer->ring, device->staging->begin, gpu, &shape));
   TRY(heddle_ring_drain(device, transfer->ring));
   cache_invalidate(device, staged, rows * width);
@@ -88,6 +116,9 @@ static enum heddle_result move_part(struct heddle_device* device, const struct t
 static enum heddle_result move(struct heddle_device* device, const struct transfer* transfer,
                                const struct heddle_rows* shape) {
   TRY(check(device, transfer->ring, shape));
+  const struct heddle_tiles* cpu =
+      transfer->to_gpu ? &shape->source_tiles : &shape->destination_tiles;
+  if (cpu->tiling != 0) return HEDDLE_ERROR_INVALID_ARGUMENT;
   if (is_empty(shape)) return HEDDLE_OK;
   TRY(heddle_staging_reserve(device, 1));
   /* The earlier work may itself be what writes the CPU's memory. */
@@ -107,15 +138,25 @@ static enum heddle_result move(struct heddle_device* device, const struct transf
 enum heddle_result heddle_write_rows(struct heddle_device* device, unsigned ring,
                                      uint64_t destination, const void* source,
                                      const struct heddle_rows* rows) {
-  const struct transfer transfer = {
-      ring, true, (char*)source, rows->source_pitch, destination, rows->destination_pitch};
+  const struct transfer transfer = {ring,
+                                    true,
+                                    (char*)source,
+                                    rows->source_pitch,
+                                    destination,
+                                    rows->destination_pitch,
+                                    rows->destination_tiles};
   return move(device, &transfer, rows);
 }
 
 enum heddle_result heddle_read_rows(struct heddle_device* device, unsigned ring, void* destination,
                                     uint64_t source, const struct heddle_rows* rows) {
-  const struct transfer transfer = {
-      ring, false, destination, rows->destination_pitch, source, rows->source_pitch};
+  const struct transfer transfer = {ring,
+                                    false,
+                                    destination,
+                                    rows->destination_pitch,
+                                    source,
+                                    rows->source_pitch,
+                                    rows->source_tiles};
   return move(device, &transfer, rows);
 }
 

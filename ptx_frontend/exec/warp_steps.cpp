@@ -7,6 +7,7 @@
 #include "ptx_frontend/exec/region.h"
 #include "ptx_frontend/exec/request.h"
 #include "ptx_frontend/exec/warp.h"
+#include "ptx_frontend/texture/image_access.h"
 
 namespace heddle::ptx {
 
@@ -67,6 +68,8 @@ void Warp::finish_access(const WarpAccess& access) {
     }
   }
   enter(*static_cast<Frame*>(access.frame));
+  if (kind == StepKind::kImage)
+    return finish_image(*access.op, context_, *access.image, access.image->lanes);
   write_results(*access.op, context_, request, request.lanes);
   if (access.polls) {
     note_poll(*access.op, context_, request.lanes,

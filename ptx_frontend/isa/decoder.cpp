@@ -149,8 +149,11 @@ void Decoder::finish() {
   bool counted = opcode().empty();
   for (auto& [instruction, is_step] : emitted) {
     if (!is_step) {
-      instruction.guard = guard;
-      instruction.guard_inverted = instruction_.guard && instruction_.guard->negated;
+      // A part with a guard of its own has allowed for the instruction's.
+      if (!instruction.guarded()) {
+        instruction.guard = guard;
+        instruction.guard_inverted = instruction_.guard && instruction_.guard->negated;
+      }
       instruction.principal =
           instruction.role != ir::Role::kConvergence && !std::exchange(counted, true);
       instruction.weight = instruction.principal ? 1 : 0;

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::string_view kOpcodes =
     "clusterlaunchcontrol getctarank mapa multimem setmaxnreg tcgen05 tensormap wgmma "
-    "istypep suld suq sured sust tex tld4 txq";
+    "istypep";
 
 struct Modifiers {
   std::string_view opcodes;

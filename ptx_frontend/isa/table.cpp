@@ -57,11 +57,12 @@ const InstructionTable& InstructionTable::get() {
 
 InstructionTable::InstructionTable() {
   for (const auto add_rows :
-       {add_integer_rows,        add_carry_rows,       add_bit_rows,      add_float_rows,
-        add_approximate_rows,    add_half_rows,        add_compare_rows,  add_convert_rows,
-        add_move_rows,           add_memory_rows,      add_atomic_rows,   add_hint_rows,
-        add_asynchronous_rows,   add_control_rows,     add_stack_rows,    add_collective_rows,
-        add_matrix_product_rows, add_matrix_move_rows, add_fragment_rows, add_video_rows}) {
+       {add_integer_rows,     add_carry_rows,          add_bit_rows,         add_float_rows,
+        add_approximate_rows, add_half_rows,           add_compare_rows,     add_convert_rows,
+        add_move_rows,        add_memory_rows,         add_texture_rows,     add_atomic_rows,
+        add_hint_rows,        add_asynchronous_rows,   add_control_rows,     add_stack_rows,
+        add_collective_rows,  add_matrix_product_rows, add_matrix_move_rows, add_fragment_rows,
+        add_video_rows}) {
     add_rows(*this);
   }
 }

@@ -82,6 +82,7 @@ void add_compare_rows(InstructionTable& table);
 void add_convert_rows(InstructionTable& table);
 void add_move_rows(InstructionTable& table);
 void add_memory_rows(InstructionTable& table);
+void add_texture_rows(InstructionTable& table);
 void add_atomic_rows(InstructionTable& table);
 void add_control_rows(InstructionTable& table);
 void add_collective_rows(InstructionTable& table);

@@ -11,6 +11,7 @@ using ir::Instruction;
 constexpr unsigned kMaxLoadsAhead = 16;
 
 bool is_plain_load(const Instruction& instruction) {
+  if (instruction.kind == StepKind::kImage) return true;
   return instruction.role == ir::Role::kAccess && instruction.access.kind == AccessKind::kLoad &&
          instruction.access.ordering == Ordering::kWeak;
 }

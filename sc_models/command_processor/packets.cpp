@@ -66,9 +66,16 @@ void CommandProcessor::execute(Ring& ring, const Packet& packet) {
       return await(packet.as<heddle_wait_packet>());
     case HEDDLE_OP_COPY: {
       const auto p = packet.as<heddle_copy_packet>();
-      return copy(
-          ring,
-          {{}, p.destination, p.source, p.row_bytes, p.rows, p.destination_pitch, p.source_pitch});
+      return copy(ring, {{},
+                         p.destination,
+                         p.source,
+                         p.row_bytes,
+                         p.rows,
+                         p.destination_pitch,
+                         p.source_pitch,
+                         std::nullopt,
+                         {p.destination_tiling, p.destination_x, p.destination_y},
+                         {p.source_tiling, p.source_x, p.source_y}});
     }
     case HEDDLE_OP_FILL: {
       const auto p = packet.as<heddle_fill_packet>();

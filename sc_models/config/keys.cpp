@@ -187,6 +187,18 @@ const std::vector<ConfigKey>& config_keys() {
       number(FIELD(constant.ways), kWays, "Lines in a set"),
       number(FIELD(constant.latency), kLatency, "From a constant load that hits to its use"),
 
+      number(FIELD(texture.size), size(16, 16 * kMiB), "The texture cache of one SM"),
+      number(FIELD(texture.line), size(16, 256),
+             "Its line, by which fetches are grouped and arrays are tiled"),
+      number(FIELD(texture.ways), kWays, "Lines in a set"),
+      number(FIELD(texture.latency), kLatency, "From a fetch that hits to its use"),
+      number(FIELD(texture.lanes), count(1, 32), "Bilinear samples per cycle in one SM"),
+      number(FIELD(texture.fragment_fifo), count(1, 65536),
+             "Requests that may wait for their turn at the data"),
+      number(FIELD(texture.request_fifo), count(1, 65536), "Misses that may wait to be sent"),
+      number(FIELD(texture.reorder_buffer), count(1, 65536), "Misses that may be unfinished"),
+      number(FIELD(texture.result_fifo), count(1, 65536), "Results that may wait to leave"),
+
       number(FIELD(mmu.entries), kEntries, "Entries of each client's own TLB, for 2 MiB each"),
       number(FIELD(mmu.miss_latency), kLatency, "Added when a client's own TLB misses"),
       number(FIELD(mmu.shared_entries), kEntries,

@@ -56,6 +56,16 @@ std::optional<Conflict> memory_conflict(const GpuConfig& config) {
   return std::nullopt;
 }
 
+template <class Cache>
+std::optional<Conflict> shape_conflict(const std::string& name, const Cache& cache) {
+  if (!std::has_single_bit(cache.line)) return Conflict{{name + ".line"}, "must be a power of two"};
+  if (cache.size % (cache.line * cache.ways) != 0) {
+    return Conflict{{name + ".size", name + ".line", name + ".ways"},
+                    "the size must be a multiple of a set, line x ways"};
+  }
+  return std::nullopt;
+}
+
 std::optional<Conflict> cache_conflict(const GpuConfig& config) {
   const uint64_t l1_set = config.l1.ways * kLineBytes;
   if (config.l1.size % l1_set != 0) {
@@ -65,14 +75,8 @@ std::optional<Conflict> cache_conflict(const GpuConfig& config) {
     return Conflict{{"l1.size", "sm.shared_memory", "l1.ways"},
                     "shared memory must leave the L1 at least one set, ways x 128 B"};
   }
-  const GpuConfig::ConstantCache& constant = config.constant;
-  if (!std::has_single_bit(constant.line)) {
-    return Conflict{{"constant.line"}, "must be a power of two"};
-  }
-  if (constant.size % (constant.line * constant.ways) != 0) {
-    return Conflict{{"constant.size", "constant.line", "constant.ways"},
-                    "the size must be a multiple of a set, line x ways"};
-  }
+  if (auto conflict = shape_conflict("constant", config.constant)) return conflict;
+  if (auto conflict = shape_conflict("texture", config.texture)) return conflict;
   const GpuConfig::L2& l2 = config.l2;
   if (l2.size % (kLineBytes * l2.ways * l2.slices) != 0) {
     return Conflict{{"l2.size", "l2.slices", "l2.ways"},

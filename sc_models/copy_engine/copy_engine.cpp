@@ -42,35 +42,42 @@ uint64_t CopyEngine::bandwidth_for(const CopyPayload& copy) {
 }
 
 void CopyEngine::execute(const CopyPayload& copy) {
-  if (copy.row_bytes == 0 || copy.rows == 0) return;
+  if (copy.row_bytes == 0 || copy.rows == 0 || copy.cancelled) return;
   memory.forget_refusals();
   const Clock byte_clock(bandwidth_for(copy));
-  std::vector<uint8_t> buffer(std::min(copy.row_bytes, kBufferBytes));
-  if (copy.pattern) {
-    for (size_t i = 0; i < buffer.size(); ++i) buffer[i] = *copy.pattern >> 8 * (i % 4);
-  }
-
   uint64_t unpaid_bytes = 0;
   const auto pay = [&] {
     wait(std::max(byte_clock.time_of(unpaid_bytes), memory.take_delay()));
     unpaid_bytes = 0;
   };
   unsigned buffers = 0;
+  const auto moved = [&](size_t bytes) {
+    machine_.counters[Counter::kCopiedBytes] += bytes;
+    // At cycle level the transactions have taken their time.
+    if (!machine_.gate.is_timed()) unpaid_bytes += bytes;
+    if (++buffers % kBuffersBetweenWaits == 0) pay();
+    return !copy.cancelled;
+  };
+  const bool is_tiled = copy.destination_tiles.tiling != 0 || copy.source_tiles.tiling != 0;
+  is_tiled ? copy_tiles(copy, moved) : copy_rows(copy, moved);
+  if (!copy.cancelled) pay();
+}
+
+void CopyEngine::copy_rows(const CopyPayload& copy, const std::function<bool(size_t)>& moved) {
+  std::vector<uint8_t> buffer(std::min(copy.row_bytes, kBufferBytes));
+  if (copy.pattern) {
+    for (size_t i = 0; i < buffer.size(); ++i) buffer[i] = *copy.pattern >> 8 * (i % 4);
+  }
   for (uint64_t row = 0; row < copy.rows; ++row) {
     for (uint64_t at = 0; at < copy.row_bytes; at += buffer.size()) {
-      if (++buffers % kBuffersBetweenWaits == 0) pay();
-      if (copy.cancelled) return;
       const std::span piece(buffer.data(), std::min<uint64_t>(buffer.size(), copy.row_bytes - at));
       if (!copy.pattern)
         memory.read(copy.source + row * copy.source_pitch + at, piece, "a copy's source");
       memory.write(copy.destination + row * copy.destination_pitch + at, piece,
                    copy.pattern ? "a fill's destination" : "a copy's destination");
-      machine_.counters[Counter::kCopiedBytes] += piece.size();
-      // At cycle level the transactions have taken their time.
-      if (!machine_.gate.is_timed()) unpaid_bytes += piece.size();
+      if (!moved(piece.size())) return;
     }
   }
-  pay();
 }
 
 }  // namespace heddle

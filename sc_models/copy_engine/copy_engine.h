@@ -14,6 +14,9 @@ class CopyEngine : public sc_core::sc_module {
 
  private:
   void execute(const CopyPayload& copy);
+  // These call `moved` after each piece, with its bytes, and stop if that returns false.
+  void copy_rows(const CopyPayload& copy, const std::function<bool(size_t)>& moved);
+  void copy_tiles(const CopyPayload& copy, const std::function<bool(size_t)>& moved);
   uint64_t bandwidth_for(const CopyPayload& copy);
 
   Machine& machine_;

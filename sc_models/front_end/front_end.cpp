@@ -38,6 +38,7 @@ std::optional<uint64_t> describe_machine(const Machine& machine, uint64_t offset
       {HEDDLE_REG_BLOCK_MAX_SHARED_BYTES, config.sm.max_shared_memory_per_block},
       {HEDDLE_REG_BLOCK_RESERVED_SHARED_BYTES, config.sm.reserved_shared_memory_per_block},
       {HEDDLE_REG_L2_BYTES, config.l2.size},
+      {HEDDLE_REG_TEXTURE_LINE_BYTES, config.texture.line},
       {HEDDLE_REG_MEMORY_BYTES_LO, config.memory.size},
       {HEDDLE_REG_MEMORY_BYTES_HI, config.memory.size >> 32},
       {HEDDLE_REG_MEMORY_CLOCK_KHZ, config.memory.clock / 1000},

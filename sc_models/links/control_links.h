@@ -40,6 +40,12 @@ struct CopyPayload : Job {
   uint64_t destination_pitch = 0;
   uint64_t source_pitch = 0;
   std::optional<uint32_t> pattern;  // Takes the place of the source.
+  // As in heddle_copy_packet.
+  struct Tiles {
+    uint32_t tiling = 0;
+    uint32_t x = 0;
+    uint32_t y = 0;
+  } destination_tiles, source_tiles;
 };
 
 // Command processor to dispatcher. The call also returns when the kernel has printed, and the

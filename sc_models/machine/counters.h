@@ -33,6 +33,9 @@ namespace heddle {
   X(kConstantHits, "constant.hits")               \
   X(kConstantMisses, "constant.misses")           \
   X(kConstantMerges, "constant.merges")           \
+  X(kTextureReads, "texture.requests")            \
+  X(kTextureHits, "texture.hits")                 \
+  X(kTextureMisses, "texture.misses")             \
   X(kTlbHits, "mmu.tlb_hits")                     \
   X(kTlbMisses, "mmu.tlb_misses")                 \
   X(kWalks, "mmu.walks")                          \

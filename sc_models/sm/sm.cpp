@@ -17,9 +17,10 @@ Sm::Sm(const sc_core::sc_module_name& name, Machine& machine)
     : sc_module(name),
       data("data", machine),
       constants("constants", machine),
+      textures("textures", machine),
       config_(machine.config),
       clock_(machine.sm_clock),
-      timed_(machine, blocks, data, constants) {
+      timed_(machine, blocks, data, constants, textures) {
   blocks.on_transport = [this](BlockPayload& work, sc_core::sc_time& /*delay*/) {
     if (work.command == BlockPayload::Command::kAbandonGrid) return timed_.abandon(*work.grid);
     if (work.command == BlockPayload::Command::kAbandon) {
@@ -38,16 +39,17 @@ void Sm::start(BlockPayload& work) {
   }
   ++resident_;
   work.cycle = work.placement.cycle;
-  work.block = &work.grid->start(work.placement, {&data, &constants});
+  work.block = &work.grid->start(work.placement, {&data, &constants, &textures});
 }
 
 void Sm::run(BlockPayload& work) {
   data.client.forget_refusals();
   constants.client.forget_refusals();
+  textures.client.forget_refusals();
   const ptx::Tally before = *work.tally;
   try {
     ptx::FloatEnvironment environment;
-    data.environment = constants.environment = &environment;
+    data.environment = constants.environment = textures.environment = &environment;
     work.status = work.block->run(config_.simulation.slice, *work.tally);
   } catch (const ptx::KernelFault& fault) {
     work.fault = fault_of(fault);
@@ -65,7 +67,8 @@ uint64_t Sm::throughput_cycles(const ptx::Tally& before, const BlockPayload& wor
   const uint64_t issue = (work.tally->issue_cycles - before.issue_cycles) / config_.sm.schedulers;
   const uint64_t bytes = work.tally->global_bytes - before.global_bytes;
   const uint64_t l2 = bytes * work.busy_sms / (config_.l2.slices * kSliceBytesPerCycle);
-  const sc_core::sc_time annotated = data.client.take_delay() + constants.client.take_delay();
+  const sc_core::sc_time annotated =
+      data.client.take_delay() + constants.client.take_delay() + textures.client.take_delay();
   const uint64_t outside =
       annotated == sc_core::SC_ZERO_TIME ? 0 : clock_.cycles_in(annotated.value()) * work.busy_sms;
   return std::max({uint64_t{1}, issue, bytes / kSmBytesPerCycle, l2, outside});

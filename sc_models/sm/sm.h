@@ -14,6 +14,7 @@ class Sm : public sc_core::sc_module {
   TargetEndpoint<BlockProtocol> blocks{"blocks"};
   LoadStoreUnit data;
   LoadStoreUnit constants;
+  LoadStoreUnit textures;
 
   Sm(const sc_core::sc_module_name& name, Machine& machine);
 

@@ -14,15 +14,18 @@ constexpr uint64_t kStartCycles = 16;
 }  // namespace
 
 TimedCore::TimedCore(Machine& machine, TargetEndpoint<BlockProtocol>& blocks, LoadStoreUnit& data,
-                     LoadStoreUnit& constants)
+                     LoadStoreUnit& constants, LoadStoreUnit& textures)
     : machine_(machine),
       config_(machine.config),
       data_(data),
       constants_(constants),
+      textures_(machine, textures.client),
       clock_(machine.sm_clock),
       port_(blocks, config_.sm.max_blocks) {
   const auto wake = [this] { alarm_.set(clock_.edge(clock_.now() + 1)); };
   port_.on_request = data.client.port.on_room = constants.client.port.on_room = wake;
+  textures.client.port.on_room = wake;
+  textures_.on_done = [this](TextureUnit::Job& job) { complete_image(job); };
   machine.counter_updaters.emplace_back([this] {
     build();
     for (SubCore& sub_core : sub_cores_) sub_core.account(clock_.now());
@@ -77,6 +80,7 @@ void TimedCore::admit(BlockPayload& work) {
 
 void TimedCore::start_kernel(const BlockPayload& work) {
   launch_id_ = work.serial;
+  textures_.start_kernel();
   instruction_lines_.assign(config_.sm.instruction_cache / kLineBytes, kNever);
   for (LoadStoreUnit* const unit : {&data_, &constants_}) {
     unit->forget_windows();

@@ -5,6 +5,7 @@
 
 #include "sc_models/sm/load_store_unit.h"
 #include "sc_models/sm/sub_core.h"
+#include "sc_models/sm/texture_unit.h"
 
 namespace heddle {
 
@@ -14,7 +15,7 @@ namespace heddle {
 class TimedCore {
  public:
   TimedCore(Machine& machine, TargetEndpoint<BlockProtocol>& blocks, LoadStoreUnit& data,
-            LoadStoreUnit& constants);
+            LoadStoreUnit& constants, LoadStoreUnit& textures);
 
   void abandon(const ptx::Grid& grid);
 
@@ -92,6 +93,8 @@ class TimedCore {
   void issue_access(Warp& warp);
   void send(Access& access, MemoryClient& client, unsigned group_bytes);
   void issue_fence(Warp& warp);
+  void issue_image(Warp& warp);
+  void complete_image(TextureUnit::Job& job);
   void issue_system_call(Warp& warp);
   void serve_system_calls();
   uint64_t occupy_memory_unit(uint64_t cycles);
@@ -109,6 +112,7 @@ class TimedCore {
   const GpuConfig& config_;
   LoadStoreUnit& data_;
   LoadStoreUnit& constants_;
+  TextureUnit textures_;
   const Clock& clock_;
   TargetPort<BlockProtocol> port_;
   Alarm alarm_{[this] { tick(); }};

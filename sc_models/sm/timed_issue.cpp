@@ -51,7 +51,8 @@ void TimedCore::sleep() {
 
 uint64_t TimedCore::memory_free_at() const {
   const uint32_t depth = config_.sm.memory_queue;
-  if (data_.client.port.backlog() + constants_.client.port.backlog() >= depth) return kNever;
+  if (data_.client.port.backlog() + constants_.client.port.backlog() + textures_.backlog() >= depth)
+    return kNever;
   return std::max<uint64_t>(memory_unit_free_at_ + 1, depth) - depth;
 }
 
@@ -106,6 +107,10 @@ void TimedCore::issue(Warp& warp) {
   warp.issued_at = now_;
   warp.earliest = now_ + 1;
   if (info.kind == StepKind::kSystemCall) return issue_system_call(warp);
+  if (info.kind == StepKind::kImage) {
+    issue_image(warp);
+    return advance(warp);
+  }
   if (info.kind == StepKind::kAccess || info.kind == StepKind::kFence) {
     info.kind == StepKind::kAccess ? issue_access(warp) : issue_fence(warp);
     return advance(warp);

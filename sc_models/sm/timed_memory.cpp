@@ -66,6 +66,34 @@ void TimedCore::send(Access& access, MemoryClient& client, unsigned group_bytes)
   for (MemoryPayload* const payload : payloads_) client.port.send(*payload);
 }
 
+void TimedCore::issue_image(Warp& warp) {
+  Access& access = take_access(warp);
+  TextureUnit::Job& job = textures_.spare_job();
+  job.owner = &access;
+  access.image = &job.image;
+  step(warp, &access);
+  if (job.image.lanes == 0) return;
+  keep(access, 1);
+  ++warp.unfinished_loads;
+  set_results(warp, *access.step, kNever);
+  occupy_memory_unit(1);
+  textures_.start(job);
+}
+
+void TimedCore::complete_image(TextureUnit::Job& job) {
+  now_ = clock_.now();
+  Access& access = *static_cast<Access*>(job.owner);
+  const ptx::FloatEnvironment environment;
+  try {
+    if (job.fault && !access.resident->is_dead)
+      access.warp->block->fail_access(access.warp->index, access, *job.fault);
+  } catch (const ptx::KernelFault& fault) {
+    kill(*access.resident, fault_of(fault));
+  }
+  finish(access);
+  sleep();  // The unit's backlog has shrunk.
+}
+
 // Within an SM accesses stay in order, so a block's own fence has nothing to wait for.
 void TimedCore::issue_fence(Warp& warp) {
   Access& access = take_access(warp);
@@ -111,7 +139,7 @@ void TimedCore::finish(Access& access) {
   spare_accesses_.push_back(&access);
   if (!resident.is_dead &&
       (access.step->kind != ptx::StepKind::kAccess || access.step->returns_data)) {
-    if (access.step->kind == ptx::StepKind::kAccess) {
+    if (access.step->kind <= ptx::StepKind::kImage) {
       warp.block->finish_access(warp.index, access);
       --warp.unfinished_loads;
     } else {

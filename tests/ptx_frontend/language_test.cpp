@@ -269,7 +269,9 @@ TEST(WrongPtx, PastALimitIsRefusedAtOnce) {
 
 TEST(LackingPtx, IsRefusedByNameAndStopsOnlyItsKernel) {
   const std::pair<const char*, const char*> cases[] = {
-      {"tex.1d.v4.s32.s32 {a, a, a, a}, [p, {a}];", "'tex.1d.v4.s32.s32' is not supported"},
+      {"tex.1d.v4.s32.s32 {a, a, a, a}, [p, p, {a}];",
+       "sampler or surface reference is not supported"},
+      {"tex.1d.v4.f32.f32 {a, a, a, a}, [p, {a}], a;", "a depth comparison is not supported"},
       {"barrier.cluster.arrive;", "'barrier.cluster.arrive'"},
       {"mov.u32 a, %clusterid.x;", "'%clusterid'"},
       {"call (p), cudaGetParameterBuffer, (p);",

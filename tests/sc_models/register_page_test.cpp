@@ -65,7 +65,7 @@ TEST(RegisterPage, GivesEveryStructureItsLayout) {
     unsigned offset = 0;
     std::string fields;
     for (const auto& field : find_all(structure[2], R"(\n  ([\w ]+) (\w+)(?:\[(\d+)\])?;)")) {
-      const unsigned bytes = field[1] == "uint32_t" ? 4 : 8;
+      const unsigned bytes = field[1].ends_with("int32_t") ? 4 : 8;
       EXPECT_EQ(offset % bytes, 0) << field[0];
       if (field[2] != "header")
         fields += fmt::format("{}{} `{}`", fields.empty() ? "" : ", ", offset, field[2]);

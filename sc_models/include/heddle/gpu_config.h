@@ -57,6 +57,18 @@ struct GpuConfig {
     uint32_t latency = 0;
   };
 
+  struct Texture {
+    uint64_t size = 0;
+    uint64_t line = 0;  // A tile of an array fills one.
+    uint32_t ways = 0;
+    uint32_t latency = 0;
+    uint32_t lanes = 0;  // Bilinear samples per cycle in one SM.
+    uint32_t fragment_fifo = 0;
+    uint32_t request_fifo = 0;
+    uint32_t reorder_buffer = 0;
+    uint32_t result_fifo = 0;
+  };
+
   struct Mmu {
     uint32_t entries = 0;  // Of each client's own TLB, for 2 MiB each.
     uint32_t miss_latency = 0;
@@ -151,6 +163,7 @@ struct GpuConfig {
   Units units;
   L1 l1;
   ConstantCache constant;
+  Texture texture;
   Mmu mmu;
   Crossbar crossbar;
   L2 l2;

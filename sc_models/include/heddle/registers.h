@@ -48,6 +48,7 @@ enum heddle_register {
   HEDDLE_REG_MEMORY_BUS_BITS = 0x134,
   HEDDLE_REG_INTEGRATED = 0x138,
   HEDDLE_REG_SYSMEM_ADDRESS_BITS = 0x13C,
+  HEDDLE_REG_TEXTURE_LINE_BYTES = 0x140,
   HEDDLE_REG_NAME = 0x180, /* HEDDLE_NAME_BYTES of text, padded with NUL. */
 
   /* Ring n has its registers at HEDDLE_REG_RINGS + n * HEDDLE_RING_STRIDE. */
@@ -118,6 +119,64 @@ enum heddle_pte_bit {
 /* Kernels see shared and local memory through generic addresses in this range. Map nothing here. */
 #define HEDDLE_RESERVED_ADDRESS_BEGIN UINT64_C(0x010000000000)
 #define HEDDLE_RESERVED_ADDRESS_END UINT64_C(0x010200000000)
+
+/* Tiles lie in row order, and so do the bytes of a tile. A row of tiles takes `pitch` times the
+ * tile's height. The arguments are logarithms to base 2. A tiling of 0 is linear memory. */
+#define HEDDLE_TILING(row_bytes, rows) ((row_bytes) | (rows) << 4)
+#define HEDDLE_TILE_ROW_BYTES(tiling) (1u << (tiling) % 16)
+#define HEDDLE_TILE_ROWS(tiling) (1u << (tiling) / 16 % 16)
+
+/* The handle of a texture or a surface is the virtual address of a heddle_texture_record. */
+#define HEDDLE_TEXTURE_ALIGNMENT 256u
+#define HEDDLE_TEXTURE_MAGIC 0x52545854u /* "TXTR" */
+
+enum heddle_channel_type {
+  HEDDLE_CHANNEL_U8 = 0,
+  HEDDLE_CHANNEL_U16 = 1,
+  HEDDLE_CHANNEL_U32 = 2,
+  HEDDLE_CHANNEL_S8 = 3,
+  HEDDLE_CHANNEL_S16 = 4,
+  HEDDLE_CHANNEL_S32 = 5,
+  HEDDLE_CHANNEL_F16 = 6,
+  HEDDLE_CHANNEL_F32 = 7
+};
+
+enum heddle_address_mode {
+  HEDDLE_ADDRESS_WRAP = 0,
+  HEDDLE_ADDRESS_CLAMP = 1,
+  HEDDLE_ADDRESS_MIRROR = 2,
+  HEDDLE_ADDRESS_BORDER = 3
+};
+
+enum heddle_texture_flag {
+  HEDDLE_TEXTURE_NORMALISED_COORDINATES = 1,
+  HEDDLE_TEXTURE_NORMALISED_READS = 2, /* 8-bit and 16-bit integers become floats. */
+  HEDDLE_TEXTURE_LINEAR_FILTER = 4,
+  HEDDLE_TEXTURE_LINEAR_MIPMAP_FILTER = 8,
+  HEDDLE_TEXTURE_SRGB = 16,
+  HEDDLE_TEXTURE_LAYERED = 32,
+  HEDDLE_TEXTURE_CUBE = 64,
+  HEDDLE_TEXTURE_SEAMLESS = 128,
+  HEDDLE_TEXTURE_MIPMAPPED = 256
+};
+
+/* Slices, which may be layers or faces, follow one another, each padded to whole tiles. */
+struct heddle_texture_record {
+  uint32_t magic;
+  uint32_t channel_type;
+  uint32_t channels; /* 1, 2 or 4. */
+  uint32_t flags;
+  uint32_t size[3]; /* Texels, rows and slices; each at least 1. */
+  uint32_t levels;
+  uint32_t address_modes[3];
+  uint32_t tiling;
+  uint32_t border[4]; /* As a fetch returns it. */
+  int32_t level_bias; /* This and the next two count 256ths of a level. */
+  int32_t min_level;
+  int32_t max_level;
+  uint32_t pitch;         /* Of level 0. Rows of other levels are padded to whole tiles. */
+  uint64_t addresses[16]; /* Of each level. */
+};
 
 /* The log is a ring of records, each a header and its text, padded to a multiple of 8 bytes.
  * A record never wraps; long text continues in the next record. LOG_SIZE is a multiple of 8 and at
@@ -195,7 +254,13 @@ struct heddle_copy_packet {
   uint64_t rows;
   uint64_t destination_pitch;
   uint64_t source_pitch;
-  uint64_t reserved;
+  /* For a tiled side: its tiling, and the byte and the row at which the copy starts. */
+  uint32_t destination_tiling;
+  uint32_t destination_x;
+  uint32_t destination_y;
+  uint32_t source_tiling;
+  uint32_t source_x;
+  uint32_t source_y;
 };
 
 /* Each row gets the four bytes of `pattern` over and over. */

@@ -16,7 +16,9 @@ TEST(InstructionCoverage, EveryOpcodeIsTested) {
   const std::set<std::string_view> tested_with_control_flow{
       "alloca",   "bra",       "brkpt", "brx",          "call",      "exit",
       "mbarrier", "nanosleep", "ret",   "stackrestore", "stacksave", "trap"};
-  const std::set<std::string> tested = tested_opcodes();
+  // These need a texture cache, so tests/programs/textures.cu has them.
+  std::set<std::string> tested = {"suld", "suq", "sured", "sust", "tex", "tld4", "txq"};
+  tested.merge(std::set(tested_opcodes()));
   for (const std::string_view opcode : ptx::InstructionTable::get().opcodes()) {
     EXPECT_NE(tested.contains(std::string(opcode)), tested_with_control_flow.contains(opcode))
         << opcode;
@@ -60,6 +62,8 @@ TEST(InstructionCoverage, FormsThatHeddleLacksAreRefusedByName) {
            "wgmma.wait_group.sync.aligned 0",
            "tcgen05.ld.sync.aligned.32x32b.x2.b32 {%r, %r}, [%r]",
            "setmaxnreg.inc.sync.aligned.u32 192",
+           "tex.2dms.v4.s32.s32 {%r, %r, %r, %r}, [%l, {%r, %r, %r, %r}]",
+           "txq.channel_order.b32 %r, [%l]",
            "ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8 {%r, %r}, [%r]",
            "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m3.e2m1.f16 {%r, %r}, {%r, %r, "
            "%r, %r}, {%r, %r}, {%r, %r}",
@@ -115,6 +119,10 @@ TEST(InstructionCoverage, WrongFormsAreErrorsWithTheirCause) {
            {"vadd4.u32.u32.u32 %r, %r.b8210, %r, %r", "cannot select '.b8210'"},
            {"vmad.s32.s32.s32 %r, -%r, %r, -%r", "only one of"},
            {"alloca.u64 %l, %l, 24", "a power of two"},
+           {"tex.2d.v4.s32.s32 {%r, %r, %r, %r}, [%l]", "expected [handle, coordinates]"},
+           {"tex.2d.v4.s32.s32 {%r, %r, %r, %r}, [%l, {%r}]", "a vector of 2"},
+           {"tex.cube.v4.f32.f32 {%r, %r, %r, %r}, [%l, {%r, %r, %r, %r}], {%r, %r}", "no offset"},
+           {"suld.b.1d.v4.b64.trap {%l, %l, %l, %l}, [%l, {%r}]", "at most 16 bytes"},
        }) {
     EXPECT_THAT([&] { run_alone(wrong.first); },
                 ThrowsMessage<ptx::PtxError>(HasSubstr(wrong.second)))

@@ -87,6 +87,7 @@ struct heddle_device_info {
   uint32_t memory_clock_khz;
   uint32_t memory_bus_bits;
   uint32_t sysmem_address_bits;
+  uint32_t texture_line_bytes;
   bool integrated;
 };
 
@@ -143,12 +144,27 @@ uint64_t heddle_available_memory(const struct heddle_device* device);
 
 #define HEDDLE_USER_RINGS (HEDDLE_RING_COUNT - 1u)
 
-/* Rows of bytes. A pitch is the distance from one row to the next. */
+/* Where a copy starts in tiled memory, whose address and pitch are then those of the whole image.
+ * All are 0 for linear memory. */
+struct heddle_tiles {
+  uint32_t tiling;
+  uint32_t x; /* In bytes. */
+  uint32_t y;
+};
+
+/* The tiling in which a tile of such texels, of 1 to 16 bytes, fills a line of the texture cache.
+ */
+uint32_t heddle_choose_tiling(const struct heddle_device* device, uint32_t texel_bytes);
+
+/* Rows of bytes. A pitch is the distance from one row to the next. Only a copy's GPU memory may be
+ * tiled. */
 struct heddle_rows {
   uint64_t row_bytes;
   uint64_t rows;
   uint64_t destination_pitch;
   uint64_t source_pitch;
+  struct heddle_tiles destination_tiles;
+  struct heddle_tiles source_tiles;
 };
 
 /* Copies between the GPU and any memory of the CPU's, after the ring's earlier work. They wait. */

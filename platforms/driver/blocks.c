@@ -13,8 +13,9 @@ static bool add_free(struct heddle_device* device, struct range** set, uint64_t 
 
 bool heddle_blocks_start(struct heddle_device* device) {
   for (unsigned window = 0; window < WINDOW_COUNT; ++window) {
-    const uint64_t begin = HEDDLE_DRIVER_ADDRESS_BEGIN + window * WINDOW_BYTES;
-    if (!add_free(device, &device->free_addresses[window], begin, WINDOW_BYTES)) return false;
+    const uint64_t begin = HEDDLE_DRIVER_ADDRESS_BEGIN + window * WINDOW_BYTES +
+                           device->options.address_slot * SLOT_BYTES;
+    if (!add_free(device, &device->free_addresses[window], begin, SLOT_BYTES)) return false;
   }
   const uint64_t vram = device->info.memory_bytes - device->info.memory_bytes % HEDDLE_PAGE_BYTES;
   return device->info.integrated || add_free(device, &device->free_vram, 0, vram);
@@ -127,30 +128,77 @@ struct range* heddle_block_create(struct heddle_device* device, enum window wind
            : map_vram(device, block));
 }
 
+/* The caller's pages need not be contiguous on the bus. */
+static bool map_pages(struct heddle_device* device, const struct range* block) {
+  for (uint64_t done = 0; done < block->bytes; done += HEDDLE_PAGE_BYTES) {
+    const uint64_t frame = bus_address(device, (char*)block->host + done);
+    if (!heddle_tables_map(device, block->begin + done, frame, HEDDLE_PAGE_BYTES, true))
+      return false;
+  }
+  return true;
+}
+
 struct range* heddle_block_borrow(struct heddle_device* device, void* memory, size_t bytes,
                                   uint64_t address) {
   struct range* block = place(device, WINDOW_USER, address, bytes);
   if (!block) return NULL;
   block->host = memory;
   block->backing = BACKING_CALLER;
-  bool mapped = true;
-  for (size_t done = 0; mapped && done < bytes; done += HEDDLE_PAGE_BYTES) {
-    mapped = heddle_tables_map(device, block->begin + done,
-                               bus_address(device, (char*)memory + done), HEDDLE_PAGE_BYTES, true);
-  }
-  return settle(device, block, mapped);
+  return settle(device, block, map_pages(device, block));
 }
 
-enum heddle_result heddle_block_destroy(struct heddle_device* device, struct range* block) {
+static enum heddle_result withdraw(struct heddle_device* device, uint64_t address, uint64_t bytes) {
   const struct {
     struct heddle_packet_header header;
     uint64_t padding;
   } packet = {{0, 0}, 0};
-  heddle_tables_unmap(device, block->begin, block->bytes);
-  /* If the GPU does not confirm this, the block stays for the next reset to free. */
+  heddle_tables_unmap(device, address, bytes);
   TRY(heddle_ring_send(device, CONTROL_RING, HEDDLE_OP_INVALIDATE_TLB, &packet, sizeof packet));
-  TRY(heddle_ring_drain(device, CONTROL_RING));
+  return heddle_ring_drain(device, CONTROL_RING);
+}
+
+enum heddle_result heddle_block_destroy(struct heddle_device* device, struct range* block) {
+  /* If the GPU does not confirm this, the block stays for the next reset to free. */
+  TRY(withdraw(device, block->begin, block->bytes));
   heddle_range_remove(&device->blocks, block);
   release(device, block);
   return HEDDLE_OK;
+}
+
+static bool map_foreign_vram(struct heddle_device* device, const struct heddle_device* owner,
+                             uint64_t aperture, const struct range* block) {
+  for (uint64_t page = block->begin; page < block->begin + block->bytes;) {
+    uint64_t bytes = 0;
+    const uint64_t frame = heddle_tables_translate(owner, page, &bytes);
+    if (!heddle_tables_map(device, page, aperture + frame, bytes, true)) return false;
+    page += bytes;
+  }
+  return true;
+}
+
+enum heddle_result heddle_map_peer(struct heddle_device* device, const struct heddle_device* owner,
+                                   uint64_t aperture, uint64_t address,
+                                   struct heddle_allocation* pages) {
+  TRY(device->failure);
+  const struct range* block = heddle_range_find(owner->blocks, address, 1);
+  if (!block || device->options.address_slot == owner->options.address_slot ||
+      aperture % HEDDLE_PAGE_BYTES != 0 ||
+      heddle_range_find(device->blocks, block->begin, block->bytes)) {
+    return HEDDLE_ERROR_INVALID_ARGUMENT;
+  }
+  *pages = (struct heddle_allocation){block->begin, block->bytes, NULL};
+  const bool mapped =
+      block->host ? map_pages(device, block) : map_foreign_vram(device, owner, aperture, block);
+  return mapped ? HEDDLE_OK : HEDDLE_ERROR_OUT_OF_MEMORY;
+}
+
+enum heddle_result heddle_unmap_peer(struct heddle_device* device,
+                                     const struct heddle_allocation* pages) {
+  TRY(device->failure);
+  if ((pages->address | pages->bytes) % HEDDLE_PAGE_BYTES != 0 ||
+      (pages->address | pages->bytes) >> HEDDLE_VIRTUAL_ADDRESS_BITS ||
+      heddle_range_find(device->blocks, pages->address, pages->bytes)) {
+    return HEDDLE_ERROR_INVALID_ARGUMENT;
+  }
+  return withdraw(device, pages->address, pages->bytes);
 }

@@ -14,7 +14,8 @@ static bool resolve_options(struct heddle_options* options) {
   return resolve_size(&options->ring_bytes, DEFAULT_RING_BYTES) &&
          resolve_size(&options->log_bytes, DEFAULT_LOG_BYTES) &&
          resolve_size(&options->staging_bytes, DEFAULT_STAGING_BYTES) &&
-         resolve_size(&options->slab_bytes, DEFAULT_SLAB_BYTES);
+         resolve_size(&options->slab_bytes, DEFAULT_SLAB_BYTES) &&
+         options->address_slot < HEDDLE_ADDRESS_SLOTS;
 }
 
 static bool is_complete(const struct heddle_hooks* hooks) {

@@ -24,6 +24,7 @@ void* memset(void* destination, int value, size_t bytes);
 /* The driver's buffers lie far from the user's, out of reach of a kernel that overruns an array. */
 enum window { WINDOW_USER, WINDOW_DRIVER, WINDOW_COUNT };
 #define WINDOW_BYTES ((HEDDLE_DRIVER_ADDRESS_END - HEDDLE_DRIVER_ADDRESS_BEGIN) / WINDOW_COUNT)
+#define SLOT_BYTES (WINDOW_BYTES / HEDDLE_ADDRESS_SLOTS)
 
 struct ring {
   struct range* buffer; /* NULL until the ring is first used. */
@@ -116,6 +117,9 @@ void heddle_tables_destroy(struct heddle_device* device);
 bool heddle_tables_map(struct heddle_device* device, uint64_t address, uint64_t physical,
                        uint64_t bytes, bool system);
 void heddle_tables_unmap(struct heddle_device* device, uint64_t address, uint64_t bytes);
+/* The frame and the size of the mapped page that starts at `address`. */
+uint64_t heddle_tables_translate(const struct heddle_device* device, uint64_t address,
+                                 uint64_t* bytes);
 
 /* blocks.c. A block is whole pages, with memory behind them. */
 bool heddle_blocks_start(struct heddle_device* device);

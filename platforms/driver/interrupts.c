@@ -39,3 +39,10 @@ enum heddle_result heddle_await_interrupt(struct heddle_device* device) {
   device->failure = HEDDLE_ERROR_TIMEOUT;
   return device->failure;
 }
+
+enum heddle_result heddle_service(struct heddle_device* device) {
+  TRY(device->failure);
+  heddle_acknowledge_interrupts(device);
+  heddle_drain_log(device);
+  return device->failure;
+}

@@ -13,9 +13,11 @@ static bool is_within(const uint32_t size[3], uint32_t x, uint32_t y, uint32_t z
 
 static uint64_t volume(const uint32_t size[3]) { return (uint64_t)size[0] * size[1] * size[2]; }
 
-static enum heddle_result check_shape(const struct heddle_device_info* gpu,
-                                      const struct heddle_kernel_reply* kernel,
-                                      const struct heddle_launch_config* config) {
+enum heddle_result heddle_check_launch(const struct heddle_device* device,
+                                       const struct heddle_kernel* kernel,
+                                       const struct heddle_launch_config* config) {
+  const struct heddle_device_info* gpu = &device->info;
+  const struct heddle_kernel_reply* info = &kernel->info;
   if (!is_within(config->grid, MAX_GRID_X, MAX_GRID_YZ, MAX_GRID_YZ)) {
     return HEDDLE_ERROR_INVALID_GRID;
   }
@@ -23,15 +25,16 @@ static enum heddle_result check_shape(const struct heddle_device_info* gpu,
       volume(config->block) > smaller(HEDDLE_MAX_BLOCK_THREADS, gpu->sm_max_threads)) {
     return HEDDLE_ERROR_INVALID_BLOCK;
   }
-  if (volume(config->block) > kernel->max_threads) return HEDDLE_ERROR_KERNEL_BLOCK;
+  if (volume(config->block) > info->max_threads) return HEDDLE_ERROR_KERNEL_BLOCK;
   for (unsigned axis = 0; axis < 3; ++axis) {
-    if (kernel->required_block[axis] != 0 && kernel->required_block[axis] != config->block[axis]) {
+    if (info->required_block[axis] != 0 && info->required_block[axis] != config->block[axis]) {
       return HEDDLE_ERROR_KERNEL_BLOCK;
     }
   }
-  if ((uint64_t)kernel->shared_bytes + config->dynamic_shared_bytes > gpu->block_max_shared_bytes) {
+  if ((uint64_t)info->shared_bytes + config->dynamic_shared_bytes > gpu->block_max_shared_bytes) {
     return HEDDLE_ERROR_SHARED_MEMORY;
   }
+  if (info->parameter_bytes > HEDDLE_MAX_PARAMETER_BYTES) return HEDDLE_ERROR_PARAMETERS_TOO_LARGE;
   return HEDDLE_OK;
 }
 
@@ -72,12 +75,14 @@ enum heddle_result heddle_launch(struct heddle_device* device, unsigned ring,
   if (ring >= HEDDLE_USER_RINGS || (info->parameter_count > 0 && !arguments)) {
     return HEDDLE_ERROR_INVALID_ARGUMENT;
   }
-  TRY(check_shape(&device->info, info, config));
-  if (info->parameter_bytes > HEDDLE_MAX_PARAMETER_BYTES) return HEDDLE_ERROR_PARAMETERS_TOO_LARGE;
+  TRY(heddle_check_launch(device, kernel, config));
 
   struct heddle_launch_packet packet = {.module = kernel->module,
                                         .kernel = info->kernel,
-                                        .dynamic_shared_bytes = config->dynamic_shared_bytes};
+                                        .dynamic_shared_bytes = config->dynamic_shared_bytes,
+                                        .heap = config->heap,
+                                        .heap_bytes = config->heap_bytes,
+                                        .priority = config->priority};
   memcpy(packet.grid, config->grid, sizeof packet.grid);
   memcpy(packet.block, config->block, sizeof packet.block);
   memcpy(packet.environment, config->environment, sizeof packet.environment);

@@ -115,14 +115,23 @@ enum heddle_result heddle_map(struct heddle_device* device, void* memory, size_t
   return HEDDLE_OK;
 }
 
-enum heddle_result heddle_free(struct heddle_device* device, uint64_t address) {
+static enum heddle_result free_allocation(struct heddle_device* device, uint64_t address,
+                                          bool wait) {
   TRY(device->failure);
   struct range* allocation = find(device, address);
   if (!allocation || allocation->begin != address || allocation->drivers_own) {
     return HEDDLE_ERROR_INVALID_ARGUMENT;
   }
-  TRY(heddle_synchronize(device));
+  if (wait) TRY(heddle_synchronize(device));
   return heddle_allocation_destroy(device, allocation);
+}
+
+enum heddle_result heddle_free(struct heddle_device* device, uint64_t address) {
+  return free_allocation(device, address, true);
+}
+
+enum heddle_result heddle_release(struct heddle_device* device, uint64_t address) {
+  return free_allocation(device, address, false);
 }
 
 bool heddle_find_allocation(const struct heddle_device* device, uint64_t address,

@@ -109,3 +109,14 @@ void heddle_tables_unmap(struct heddle_device* device, uint64_t address, uint64_
     }
   }
 }
+
+uint64_t heddle_tables_translate(const struct heddle_device* device, uint64_t address,
+                                 uint64_t* bytes) {
+  const struct page_table* table = device->root_table;
+  unsigned level = 0;
+  while (level != LEAF_LEVEL && table->children[index_of(address, level)]) {
+    table = table->children[index_of(address, level++)];
+  }
+  *bytes = level == LEAF_LEVEL ? HEDDLE_PAGE_BYTES : HEDDLE_LARGE_PAGE_BYTES;
+  return table->entries[index_of(address, level)] & HEDDLE_PTE_ADDRESS_MASK;
+}

@@ -1,10 +1,11 @@
-// The platform that testbenches and CUDA programs run on: a GPU, system RAM and the driver.
+// The platform that testbenches and CUDA programs run on: GPUs, system RAM and the driver.
 #pragma once
 
 #include <chrono>
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -33,22 +34,31 @@ struct HostOptions {
   // Takes the GPU's log. Without it, printf goes to stdout and the rest to stderr, where each
   // diagnostic starts with "heddle: ".
   std::function<void(heddle_log_kind, std::string_view)> on_message;
+  unsigned devices = 1;  // Equal GPUs; at most HEDDLE_ADDRESS_SLOTS.
 };
 
 // SystemC elaborates once, so a process can have only one Host. Its calls must not overlap.
 // Memory from heddle_alloc_host has the same address for the CPU and the GPU.
 class Host {
  public:
-  // Opens the device. Throws ConfigError or HostError.
-  explicit Host(const GpuConfig& config, HostOptions options = {});
+  // Opens the devices. Throws ConfigError or HostError.
+  explicit Host(const GpuConfig& config, const HostOptions& options = {});
   ~Host();
 
   // Simulates until `work` returns, and passes on whatever it throws. The driver may be called only
-  // from inside. A wait that nothing can end returns HEDDLE_ERROR_TIMEOUT.
+  // from inside. A wait that nothing can end returns HEDDLE_ERROR_TIMEOUT. `work` gets device 0.
   void run(const std::function<void(heddle_device*)>& work);
 
-  // From inside run(): lets simulated time pass.
-  void sleep(std::chrono::nanoseconds duration);
+  heddle_device* device(unsigned number) const;
+  // For heddle_map_peer. Empty if the bus is too narrow for the GPUs to reach each other's memory.
+  std::optional<uint64_t> aperture(unsigned number) const;
+
+  // Simulates until a GPU interrupts, or for `limit`. False, with no time passed, if none has
+  // anything left to do.
+  bool await_interrupt(std::chrono::nanoseconds limit);
+
+  // The causes of faults and refusals that have been logged since the last call.
+  std::string take_diagnostics();
 
   // From inside run(): puts whole pages of the process on the bus, which heddle_map needs, and
   // takes them off again. False if the bus has no room.

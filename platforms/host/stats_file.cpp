@@ -18,7 +18,7 @@ namespace {
 
 constexpr int kSchema = 1;
 
-std::string to_json(const KernelStatistics& kernel) {
+nlohmann::ordered_json to_json(const KernelStatistics& kernel) {
   nlohmann::ordered_json object = {{"name", kernel.name},
                                    {"grid", kernel.grid},
                                    {"block", kernel.block},
@@ -31,16 +31,19 @@ std::string to_json(const KernelStatistics& kernel) {
     nlohmann::ordered_json& counters = object["counters"] = nlohmann::ordered_json::object();
     for (const auto& [name, count] : kernel.counters) counters[name] = count;
   }
-  return object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return object;
 }
 
 // One kernel to a line, so that a million launches need no document in memory.
-bool write_json(const std::string& path, const std::vector<KernelStatistics>& kernels) {
+bool write_json(const std::string& path, const std::vector<KernelStatistics>& kernels,
+                const std::vector<unsigned>& devices) {
   std::ofstream file(path);
   file << "{\"schema\": " << kSchema << ", \"kernels\": [";
   const char* separator = "\n  ";
-  for (const KernelStatistics& kernel : kernels) {
-    file << separator << to_json(kernel);
+  for (size_t i = 0; i < kernels.size(); ++i) {
+    nlohmann::ordered_json object = to_json(kernels[i]);
+    if (!devices.empty()) object["device"] = devices[i];
+    file << separator << object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
     separator = ",\n  ";
   }
   file << "\n]}\n";
@@ -56,10 +59,11 @@ bool is_replaceable_file(const std::string& path) {
   return !exists(status) || is_regular_file(status) || is_directory(status);
 }
 
-void write_stats_file(const std::string& path, const std::vector<KernelStatistics>& kernels) {
+void write_stats_file(const std::string& path, const std::vector<KernelStatistics>& kernels,
+                      const std::vector<unsigned>& devices) {
   const bool replace = is_replaceable_file(path);
   const std::string written = replace ? fmt::format("{}.{}.tmp", path, getpid()) : path;
-  if (write_json(written, kernels) &&
+  if (write_json(written, kernels, devices) &&
       (!replace || std::rename(written.c_str(), path.c_str()) == 0)) {
     return;
   }

@@ -26,15 +26,22 @@ void transfer(tlm::tlm_generic_payload& payload, uint8_t* memory) {
 
 }  // namespace
 
-SystemMemory::SystemMemory(const sc_core::sc_module_name& name, uint64_t bus_bytes)
+SystemMemory::SystemMemory(const sc_core::sc_module_name& name, uint64_t bus_bytes, unsigned gpus,
+                           uint64_t aperture_bytes)
     : sc_module(name),
+      bus_bytes_(bus_bytes),
+      aperture_bytes_(aperture_bytes),
       store_(ram_bytes(bus_bytes), reinterpret_cast<void*>(kRamHostAddress)),
       ram_("ram", store_.bytes()),
       ram_space_(HEDDLE_PAGE_BYTES, ram_bytes(bus_bytes)),
       loan_space_(ram_bytes(bus_bytes), bus_bytes) {
   to_ram_.bind(ram_.socket);
-  socket.register_b_transport(this, &SystemMemory::b_transport);
-  socket.register_get_direct_mem_ptr(this, &SystemMemory::get_direct_mem_ptr);
+  sockets.init(gpus);
+  apertures.init(aperture_bytes > 0 ? gpus : 0);
+  for (auto& socket : sockets) {
+    socket.register_b_transport(this, &SystemMemory::b_transport);
+    socket.register_get_direct_mem_ptr(this, &SystemMemory::get_direct_mem_ptr);
+  }
 }
 
 void* SystemMemory::allocate(size_t bytes, size_t alignment) {
@@ -59,7 +66,7 @@ bool SystemMemory::lend(std::span<uint8_t> pages) {
 void SystemMemory::take_back(const void* pages) {
   const uint64_t address = loan_addresses_.at(static_cast<const uint8_t*>(pages));
   const uint64_t bytes = loans_.at(address).size();
-  socket->invalidate_direct_mem_ptr(address, address + bytes - 1);
+  for (auto& socket : sockets) socket->invalidate_direct_mem_ptr(address, address + bytes - 1);
   loan_addresses_.erase(static_cast<const uint8_t*>(pages));
   loans_.erase(address);
   loan_space_.release(address, bytes);
@@ -86,13 +93,18 @@ SystemMemory::Loans::const_iterator SystemMemory::loan_at(uint64_t address, uint
 }
 
 void SystemMemory::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
-  const auto loan = loan_at(payload.get_address(), payload.get_data_length());
-  if (loan == loans_.end()) {
+  const uint64_t address = payload.get_address();
+  const auto loan = loan_at(address, payload.get_data_length());
+  if (address >= bus_bytes_ && address < aperture_address(apertures.size())) {
+    payload.set_address((address - bus_bytes_) % aperture_bytes_);
+    apertures[(address - bus_bytes_) / aperture_bytes_]->b_transport(payload, delay);
+    payload.set_address(address);
+  } else if (loan == loans_.end()) {
     to_ram_->b_transport(payload, delay);
   } else if (payload.get_streaming_width() < payload.get_data_length()) {
     payload.set_response_status(tlm::TLM_BURST_ERROR_RESPONSE);
   } else {
-    transfer(payload, loan->second.data() + (payload.get_address() - loan->first));
+    transfer(payload, loan->second.data() + (address - loan->first));
     payload.set_dmi_allowed(true);
     payload.set_response_status(tlm::TLM_OK_RESPONSE);
   }
@@ -105,8 +117,11 @@ bool SystemMemory::get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tl
   const bool found = loan != loans_.end();
   dmi.allow_read_write();
   dmi.set_dmi_ptr(found ? loan->second.data() : nullptr);
-  dmi.set_start_address(found ? loan->first : address);
-  dmi.set_end_address(found ? loan->first + loan->second.size() - 1 : address);
+  const bool is_aperture = address >= bus_bytes_;
+  dmi.set_start_address(found ? loan->first : is_aperture ? bus_bytes_ : address);
+  dmi.set_end_address(found         ? loan->first + loan->second.size() - 1
+                      : is_aperture ? UINT64_MAX
+                                    : address);
   return found;
 }
 

@@ -16,12 +16,18 @@
 namespace heddle {
 
 // All that the GPU can reach on the platform's bus: RAM from address 0 and, above it, pages that
-// the program has lent. No bus address depends on where the operating system put anything.
+// the program has lent and then the apertures of other GPUs. No bus address depends on where the
+// operating system put anything.
 class SystemMemory : public sc_core::sc_module {
  public:
-  tlm_utils::simple_target_socket<SystemMemory> socket{"socket"};
+  sc_core::sc_vector<tlm_utils::simple_target_socket<SystemMemory>> sockets{"sockets"};
+  sc_core::sc_vector<tlm_utils::simple_initiator_socket<SystemMemory>> apertures{"apertures"};
 
-  SystemMemory(const sc_core::sc_module_name& name, uint64_t bus_bytes);
+  // The apertures start at `bus_bytes`. There are none if `aperture_bytes` is 0.
+  SystemMemory(const sc_core::sc_module_name& name, uint64_t bus_bytes, unsigned gpus,
+               uint64_t aperture_bytes);
+
+  uint64_t aperture_address(unsigned gpu) const { return bus_bytes_ + gpu * aperture_bytes_; }
 
   void* allocate(size_t bytes, size_t alignment);  // Null when the RAM is full.
   void release(void* memory, size_t bytes);
@@ -39,6 +45,8 @@ class SystemMemory : public sc_core::sc_module {
   bool get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi);
   Loans::const_iterator loan_at(uint64_t address, uint64_t bytes) const;
 
+  const uint64_t bus_bytes_;
+  const uint64_t aperture_bytes_;
   SparseMemory store_;
   Ram ram_;
   tlm_utils::simple_initiator_socket<SystemMemory> to_ram_{"to_ram"};

@@ -147,7 +147,8 @@ Reply ModuleStore::find_kernel(const heddle_find_packet& packet) {
     Reply reply = reply_of(heddle_kernel_reply{
         .status = HEDDLE_REPLY_OK,
         .kernel = index,
-        .flags = kernel.recursive ? uint32_t{HEDDLE_KERNEL_RECURSIVE} : 0U,
+        .flags = (kernel.recursive ? uint32_t{HEDDLE_KERNEL_RECURSIVE} : 0U) |
+                 (kernel.uses_heap ? uint32_t{HEDDLE_KERNEL_USES_HEAP} : 0U),
         .registers = kernel.registers,
         .shared_bytes = kernel.shared_bytes,
         .local_bytes = kernel.local_bytes,

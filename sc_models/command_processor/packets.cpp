@@ -38,6 +38,7 @@ void check_launch(const GpuConfig& config, const ptx::Kernel& kernel, const ptx:
               packet.local_memory % ptx::kMaxAccessBytes == 0 &&
               packet.local_memory_bytes >= launch.block_local_bytes(),
           "has too little local memory, or that memory is not aligned");
+  require(packet.heap % ptx::kMaxAccessBytes == 0, "has a heap that is not aligned");
   require(packet.header.bytes - sizeof packet >= kernel.parameter_bytes,
           "lacks some of its parameters");
 }
@@ -152,6 +153,8 @@ void CommandProcessor::launch(Ring& ring, const Packet& packet) {
                         .stack_bytes = header.stack_bytes,
                         .parameter_address = packet.address + sizeof header,
                         .data_address = module->data.value_or(0),
+                        .heap_address = header.heap,
+                        .heap_bytes = header.heap_bytes,
                         .id = ++launch_count_,
                         .environment = std::to_array(header.environment),
                         .sm_count = config_.sm.count,
@@ -165,7 +168,8 @@ void CommandProcessor::launch(Ring& ring, const Packet& packet) {
 
   const std::shared_ptr<ptx::Grid> grid(new ptx::Grid(kernel, std::move(launch)),
                                         [module](ptx::Grid* ended) { delete ended; });
-  LaunchPayload payload = {{}, grid, header.local_memory, header.local_memory_bytes};
+  LaunchPayload payload = {
+      {}, grid, header.local_memory, header.local_memory_bytes, header.priority};
   ++launches_running_;
   while (!payload.ended) {
     delegate(ring, launches, payload);

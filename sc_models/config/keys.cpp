@@ -268,6 +268,10 @@ const std::vector<ConfigKey>& config_keys() {
              "Warp instructions between two looks at the platform"),
       number(FIELD(simulation.max_cycles), count(0, INT64_MAX),
              "The limit for all kernels together; 0 is none"),
+
+      number(FIELD(host.devices), count(1, 8), "How many of these GPUs a CUDA program sees"),
+      flag(FIELD(host.async),
+           "The GPUs run on between a program's CUDA calls; runs may then differ"),
   };
   return keys;
 }

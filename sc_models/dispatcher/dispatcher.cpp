@@ -61,7 +61,10 @@ Dispatcher::Running& Dispatcher::admit(LaunchPayload& launch) {
   const ptx::Launch& shape = launch.grid->launch();
   const uint64_t serial = ++launch_count_;
   enter_mode(mode_for(*launch.grid), launch);
-  Running& kernel = running_.emplace_back();
+  const auto is_lower = [&](const Running& other) {
+    return other.launch->priority < launch.priority;
+  };
+  Running& kernel = *running_.emplace(std::find_if(running_.begin(), running_.end(), is_lower));
   kernel.launch = &launch;
   kernel.grid = launch.grid;
   kernel.needs = Resources::of_block(config_, launch.grid->kernel(), shape);
@@ -127,10 +130,18 @@ bool Dispatcher::advance(Running& kernel) {
   return charged > 0 || launch.cancelled || launch.fault;
 }
 
+bool Dispatcher::is_outranked(const Running& kernel) const {
+  for (const Running& other : running_) {
+    if (other.launch->priority <= kernel.launch->priority) break;
+    if (other.next_block != other.grid->launch().block_count()) return true;
+  }
+  return false;
+}
+
 std::optional<BlockPayload> Dispatcher::place_block(Running& kernel) {
   const LaunchPayload& launch = *kernel.launch;
   const ptx::Launch& shape = launch.grid->launch();
-  if (kernel.next_block == shape.block_count()) return std::nullopt;
+  if (kernel.next_block == shape.block_count() || is_outranked(kernel)) return std::nullopt;
   if (kernel.blocks_out == uint64_t{kernel.pattern.blocks_per_sm} * sms.size()) return std::nullopt;
   if (kernel.spare_local_memory.empty()) {
     const uint64_t bytes = shape.block_local_bytes();

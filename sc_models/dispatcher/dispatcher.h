@@ -65,6 +65,7 @@ class Dispatcher : public sc_core::sc_module {
   Running& admit(LaunchPayload& launch);
   void dispatch();
   bool advance(Running& kernel);
+  bool is_outranked(const Running& kernel) const;
   std::optional<BlockPayload> place_block(Running& kernel);
   void run_slice(Running& kernel, BlockPayload& work);
   void release(Running& kernel, const BlockPayload& work);
@@ -88,7 +89,7 @@ class Dispatcher : public sc_core::sc_module {
   const GpuConfig& config_;
   const Clock& clock_;
   std::vector<Resources> free_;
-  std::list<Running> running_;
+  std::list<Running> running_;  // The highest priority first, and then the oldest.
   sc_core::sc_event has_work_;
   uint64_t cycles_spent_ = 0;
   std::vector<GpuObserver*> observers_;

@@ -54,6 +54,7 @@ struct LaunchPayload : Job {
   std::shared_ptr<ptx::Grid> grid;  // It keeps its module loaded.
   uint64_t local_memory = 0;
   uint64_t local_memory_bytes = 0;
+  uint32_t priority = 0;
   bool ended = false;
 };
 

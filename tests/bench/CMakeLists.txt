@@ -7,7 +7,7 @@ target_link_libraries(heddle_bench PRIVATE fmt::fmt)
 target_compile_definitions(
   heddle_bench PRIVATE HEDDLE_COMMAND="$<TARGET_FILE:heddle>" HEDDLE_WORKLOADS="${workload_names}"
                        HEDDLE_WORKLOAD_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
-add_dependencies(heddle_bench heddle heddle_cudart)
+add_dependencies(heddle_bench heddle heddle_cuda_libraries)
 
 foreach(name IN LISTS workloads ITEMS overheads)
   heddle_add_cuda_program(${name} SOURCES ${name}.cu OPTIONS -O2)

@@ -1,14 +1,17 @@
 find_package(nlohmann_json REQUIRED)
 
-# heddle_add_cuda_program(<name> SOURCES ... [OPTIONS <nvcc option>...])
+# heddle_add_cuda_program(<name> SOURCES ... [OPTIONS <nvcc option>...] [NVCC <path>])
 # Builds <name> in the current build folder, as a user would.
 function(heddle_add_cuda_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" NVCC "SOURCES;OPTIONS")
+  if(NOT arg_NVCC)
+    set(arg_NVCC ${CUDAToolkit_NVCC_EXECUTABLE})
+  endif()
   list(TRANSFORM arg_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
   file(GLOB headers *.h)
   add_custom_command(
     OUTPUT ${name}
-    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -cudart shared ${arg_OPTIONS} ${arg_SOURCES} -o ${name}
+    COMMAND ${arg_NVCC} -cudart shared ${arg_SOURCES} ${arg_OPTIONS} -o ${name}
     DEPENDS ${arg_SOURCES} ${headers}
     VERBATIM)
   add_custom_target(cuda_program_${name} ALL DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${name})
@@ -23,6 +26,11 @@ set(setup_portable --gpu h100 --set simulation.vector_target=portable)
 foreach(gpu v100 rtx2060 a100 h100 orin)
   set(setup_at_${gpu} --gpu ${gpu} --mode at --set simulation.check_protocol=true)
 endforeach()
+set(setup_two --set host.devices=2)
+set(setup_two_integrated ${setup_two} ${setup_integrated_no_dmi})
+set(setup_two_at ${setup_two} ${setup_at_rtx2060})
+set(setup_short_lines ${setup_at_v100} --set texture.line=16B)
+set(setup_long_lines --set texture.line=256B)
 
 # add_program_test(<name> <argument of `heddle run`>...)
 function(add_program_test name)
@@ -31,13 +39,24 @@ function(add_program_test name)
 endfunction()
 
 # add_checking_program(<name> SOURCES ... [OPTIONS ...] SETUPS ...)
-# A program that checks itself, and a test of it under each of the setups above.
+# A program that checks itself, and a test of it under each of the setups above. CUDA 12's
+# build of it is tested under the first and the last.
 function(add_checking_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;OPTIONS;SETUPS")
   heddle_add_cuda_program(${name} SOURCES ${arg_SOURCES} OPTIONS ${arg_OPTIONS})
   foreach(setup IN LISTS arg_SETUPS)
     add_program_test(Program.${name}.${setup} ${setup_${setup}} ${CMAKE_CURRENT_BINARY_DIR}/${name})
   endforeach()
+  # The package of nvcc 12 has no NVRTC.
+  if(HEDDLE_OTHER_NVCC AND NOT -lnvrtc IN_LIST arg_OPTIONS)
+    heddle_add_cuda_program(${name}_12 SOURCES ${arg_SOURCES} NVCC ${HEDDLE_OTHER_NVCC}
+                            OPTIONS -Wno-deprecated-gpu-targets ${arg_OPTIONS})
+    list(GET arg_SETUPS 0 -1 setups)
+    foreach(setup IN LISTS setups)
+      add_program_test(Cuda12.${name}.${setup} ${setup_${setup}}
+                       ${CMAKE_CURRENT_BINARY_DIR}/${name}_12)
+    endforeach()
+  endif()
 endfunction()
 
 add_checking_program(memory SOURCES memory.cu
@@ -54,7 +73,28 @@ add_checking_program(tensor SOURCES tensor.cu OPTIONS -arch=sm_89
                      SETUPS v100 integrated_no_dmi unoptimised portable at_a100)
 add_checking_program(linked SOURCES linked_main.cu linked_library.cu OPTIONS -rdc=true
                      SETUPS v100 at_h100)
+add_checking_program(graphs SOURCES graphs.cu SETUPS v100 integrated_no_dmi at_rtx2060)
+add_checking_program(graphs_per_thread SOURCES graphs.cu OPTIONS --default-stream per-thread
+                     SETUPS v100 integrated)
+add_checking_program(devices SOURCES devices.cu SETUPS two two_integrated two_at)
+add_checking_program(textures SOURCES textures.cu OPTIONS --extended-lambda -arch=sm_75
+                     SETUPS v100 integrated_no_dmi unoptimised long_lines short_lines at_a100)
+add_checking_program(surfaces SOURCES surfaces.cu
+                     OPTIONS --extended-lambda -Wno-deprecated-declarations
+                     SETUPS v100 integrated_no_dmi unoptimised long_lines short_lines at_orin)
+add_checking_program(driver SOURCES driver.cu OPTIONS -Xlinker ${CUDA_cuda_driver_LIBRARY}
+                     SETUPS v100 at_orin)
+add_checking_program(driver_per_thread SOURCES driver.cu
+                     OPTIONS --default-stream per-thread -Xlinker ${CUDA_cuda_driver_LIBRARY}
+                     SETUPS v100 integrated)
+add_checking_program(compiled SOURCES compiled.cu
+                     OPTIONS -lnvrtc -Xlinker ${CUDA_cuda_driver_LIBRARY} SETUPS v100 at_h100)
+if(HEDDLE_OTHER_NVCC)
+  add_test(NAME Cuda12.Exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports_of_cuda12.sh
+                                       ${HEDDLE_OTHER_NVCC} $<TARGET_FILE:heddle_cudart12>)
+endif()
 
+heddle_add_cuda_program(plugin.so SOURCES plugin.cu OPTIONS -shared -Xcompiler -fPIC)
 heddle_add_cuda_program(faults SOURCES faults.cu)
 heddle_add_cuda_program(faults_lineinfo SOURCES faults.cu OPTIONS -lineinfo)
 heddle_add_cuda_program(faults_debug SOURCES faults.cu OPTIONS -G)
@@ -76,5 +116,6 @@ target_compile_definitions(
           HEDDLE_FAULTS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/faults.cu"
           HEDDLE_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}"
           HEDDLE_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}"
-          HEDDLE_RUNTIME="$<TARGET_FILE:heddle_cudart>"
+          HEDDLE_LIBRARIES="$<TARGET_FILE_DIR:heddle_cuda>"
+          HEDDLE_TOOLKIT_DRIVER="${CUDA_cuda_driver_LIBRARY}"
           HEDDLE_TOOLKIT_RUNTIME="${CUDA_cudart_LIBRARY}")

@@ -72,6 +72,18 @@ inline std::vector<int> counting(size_t count, int first = 0) {
   return values;
 }
 
+inline cudaStream_t new_stream(unsigned flags = cudaStreamDefault) {
+  cudaStream_t stream = nullptr;
+  OK(cudaStreamCreateWithFlags(&stream, flags));
+  return stream;
+}
+
+inline cudaEvent_t new_event(unsigned flags = cudaEventDefault) {
+  cudaEvent_t event = nullptr;
+  OK(cudaEventCreateWithFlags(&event, flags));
+  return event;
+}
+
 int main(int argc, char** argv) {
   int ran = 0;
   for (const Case& each : cases) {

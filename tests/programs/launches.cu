@@ -1,18 +1,12 @@
 // Devices, launches, streams, events and errors.
+#include <cooperative_groups.h>
+
+#include <atomic>
 #include <thread>
 
 #include "cases.h"
+#include "digits.h"
 
-// Takes long enough for work that ignores the order to overtake it.
-__global__ void slowly_append(int* number, int digit) {
-  const int before = *number;
-  const long long start = clock64();
-  while (clock64() - start < 1000000) {
-  }
-  *number = before * 10 + digit;
-}
-
-__global__ void append(int* number, int digit) { *number = *number * 10 + digit; }
 __global__ void count(int* counter) { atomicAdd(counter, 1); }
 __global__ void __launch_bounds__(64) bounded() {}
 
@@ -21,18 +15,6 @@ __global__ void reverse(int* values, int n) {
   for (int i = threadIdx.x; i < n; i += blockDim.x) staged[i] = values[i];
   __syncthreads();
   for (int i = threadIdx.x; i < n; i += blockDim.x) values[i] = staged[n - 1 - i];
-}
-
-static cudaStream_t new_stream(unsigned flags = cudaStreamDefault) {
-  cudaStream_t stream = nullptr;
-  OK(cudaStreamCreateWithFlags(&stream, flags));
-  return stream;
-}
-
-static cudaEvent_t new_event(unsigned flags = cudaEventDefault) {
-  cudaEvent_t event = nullptr;
-  OK(cudaEventCreateWithFlags(&event, flags));
-  return event;
 }
 
 CASE(properties_agree_with_attributes) {
@@ -46,9 +28,38 @@ CASE(properties_agree_with_attributes) {
   EXPECT(sms == p.multiProcessorCount && sms > 0 && clock > 100000);
   EXPECT(p.warpSize == 32 && p.maxThreadsPerBlock == 1024 && p.sharedMemPerBlock == 49152);
   EXPECT(p.sharedMemPerBlockOptin == size_t(optin) && p.major >= 7 && p.unifiedAddressing);
+  // These lie all over the structure, whose layout differs between CUDA 12 and 13.
+  for (const auto& [value, attribute] : std::vector<std::pair<size_t, cudaDeviceAttr>> {
+         {p.totalConstMem, cudaDevAttrTotalConstantMemory},
+             {p.canMapHostMemory, cudaDevAttrCanMapHostMemory},
+             {p.maxTexture1DMipmap, cudaDevAttrMaxTexture1DMipmappedWidth},
+             {p.maxTexture2DLinear[1], cudaDevAttrMaxTexture2DLinearHeight},
+             {p.maxSurfaceCubemapLayered[1], cudaDevAttrMaxSurfaceCubemapLayeredLayers},
+             {p.surfaceAlignment, cudaDevAttrSurfaceAlignment},
+             {p.l2CacheSize, cudaDevAttrL2CacheSize},
+             {p.regsPerMultiprocessor, cudaDevAttrMaxRegistersPerMultiprocessor},
+             {p.cooperativeLaunch, cudaDevAttrCooperativeLaunch},
+             {p.maxBlocksPerMultiProcessor, cudaDevAttrMaxBlocksPerMultiprocessor},
+#if CUDART_VERSION < 13000
+             {p.clockRate, cudaDevAttrClockRate},
+             {p.maxTexture1DLinear, cudaDevAttrMaxTexture1DLinearWidth},
+             {p.memoryClockRate, cudaDevAttrMemoryClockRate},
+             {p.singleToDoublePrecisionPerfRatio, cudaDevAttrSingleToDoublePrecisionPerfRatio},
+#endif
+         {
+           p.memoryPoolsSupported, cudaDevAttrMemoryPoolsSupported
+         }
+       }) {
+    int same = 0;
+    OK(cudaDeviceGetAttribute(&same, attribute, 0));
+    EXPECT(value > 0 && value == size_t(same));
+  }
+  int version = 0;
+  OK(cudaRuntimeGetVersion(&version));
+  EXPECT(version / 1000 == CUDART_VERSION / 1000);
   FAILS(cudaErrorInvalidDevice, cudaSetDevice(devices));
   FAILS(cudaErrorInvalidDevice, cudaGetDeviceProperties(&p, -1));
-  FAILS(cudaErrorInvalidValue, cudaDeviceGetAttribute(&sms, cudaDevAttrMax, 0));
+  FAILS(cudaErrorInvalidValue, cudaDeviceGetAttribute(&sms, cudaDeviceAttr(999), 0));
 }
 
 CASE(the_last_error_is_kept_until_it_is_taken) {
@@ -75,7 +86,7 @@ CASE(bad_launches_are_refused) {
   FAILS(cudaErrorInvalidConfiguration, launch(1, dim3(32, 32, 2)));
   FAILS(cudaErrorInvalidConfiguration, launch(1, dim3(1, 1, 65)));
   FAILS(cudaErrorInvalidValue, launch(1, 1, 49153));
-  FAILS(cudaErrorInvalidDeviceFunction, cudaLaunchKernel(new_stream, 1, 1, arguments));
+  FAILS(cudaErrorInvalidDeviceFunction, cudaLaunchKernel(new_event, 1, 1, arguments));
   bounded<<<1, 65>>>();
   FAILS(cudaErrorInvalidValue, cudaGetLastError());
   OK(launch(dim3(2, 3, 4), dim3(4, 4, 64)));
@@ -221,4 +232,79 @@ CASE(threads_share_the_device) {
   }
   for (std::thread& thread : threads) thread.join();
   EXPECT(value_at(counter) == 4 * 3000 * 2);
+}
+
+CASE(a_host_function_may_wait_for_the_program) {
+  static std::atomic<int> step;
+  step = 0;
+  const auto shake_hands = [](void*) {
+    step = 1;
+    while (step != 2) std::this_thread::yield();
+  };
+  OK(cudaLaunchHostFunc(new_stream(), shake_hands, nullptr));
+  while (step != 1) std::this_thread::yield();
+  step = 2;
+  OK(cudaDeviceSynchronize());
+}
+
+CASE(a_waiting_thread_lets_others_call) {
+  int* flag = device_array<int>(1);
+  append<<<1, 1>>>(flag, 0);
+  OK(cudaDeviceSynchronize());
+  const cudaStream_t side = new_stream(cudaStreamNonBlocking);
+  await_flag<<<1, 1, 0, side>>>(flag);
+  std::thread releaser([flag] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    append<<<1, 1, 0, new_stream(cudaStreamNonBlocking)>>>(flag, 1);
+  });
+  OK(cudaStreamSynchronize(side));
+  releaser.join();
+  EXPECT(value_at(flag) == 1);
+}
+
+__global__ void take_tickets(int* next, int* last) {
+  if (threadIdx.x == 0) atomicMax(last, atomicAdd(next, 1));
+  __nanosleep(20000);
+}
+
+CASE(a_stream_of_higher_priority_overtakes) {
+  int least = 0, greatest = 0, priority = 0, sms = 0;
+  OK(cudaDeviceGetStreamPriorityRange(&least, &greatest));
+  OK(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, 0));
+  cudaStream_t low, high;
+  OK(cudaStreamCreateWithPriority(&low, cudaStreamNonBlocking, least));
+  OK(cudaStreamCreateWithPriority(&high, cudaStreamNonBlocking, greatest - 1));
+  OK(cudaStreamGetPriority(high, &priority));
+  EXPECT(greatest < least && priority == greatest);
+  int* tickets = device_array<int>(3);
+  take_tickets<<<1, 1>>>(tickets, tickets + 1);
+  OK(cudaDeviceSynchronize());
+  take_tickets<<<20 * sms, 1024, 0, low>>>(tickets, tickets + 1);
+  take_tickets<<<4 * sms, 1024, 0, high>>>(tickets, tickets + 2);
+  OK(cudaDeviceSynchronize());
+  EXPECT(value_at(tickets + 1) == 24 * sms && value_at(tickets + 2) < 20 * sms);
+}
+
+__global__ void rotate(int* values, int rounds) {
+  const auto grid = cooperative_groups::this_grid();
+  for (int round = 0; round < rounds; ++round) {
+    const int next = values[(blockIdx.x + 1) % gridDim.x];
+    grid.sync();
+    values[blockIdx.x] = next;
+    grid.sync();
+  }
+}
+
+CASE(a_cooperative_grid_meets_at_its_barrier) {
+  int per_sm = 0, sms = 0, rounds = 3;
+  OK(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, 0));
+  OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, rotate, 512, 0));
+  const int blocks = per_sm * sms;
+  int* values = upload(counting(blocks));
+  void* arguments[] = {&values, &rounds};
+  FAILS(cudaErrorCooperativeLaunchTooLarge,
+        cudaLaunchCooperativeKernel(rotate, blocks + 1, 512, arguments));
+  OK(cudaLaunchCooperativeKernel(rotate, blocks, 512, arguments));
+  const std::vector<int> rotated = download(values, blocks);
+  for (int i = 0; i < blocks; ++i) EXPECT(rotated[i] == (i + rounds) % blocks);
 }

@@ -1,4 +1,5 @@
 // Small programs whose output and exit status the test judges. The argument chooses one.
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -84,6 +85,25 @@ int main(int, char** argv) {
     lacking<<<1, 1>>>(nullptr);
     show(cudaGetLastError());
     greet<<<1, 1>>>(4);
+  } else if (choice == "plugin") {
+    for (int round = 0; round < 2; ++round) {
+      void* library = dlopen(argv[2], RTLD_NOW);
+      const auto call = reinterpret_cast<void (*)()>(dlsym(library, "greet_from_plugin"));
+      call();
+      greet<<<1, 1>>>(5);
+      call();
+      dlclose(library);
+    }
+  } else if (choice == "handshake") {
+    volatile int* flags = nullptr;
+    cudaMallocHost(&flags, 8);
+    flags[0] = flags[1] = 0;
+    spin<<<1, 1>>>(flags);
+    cudaMemsetAsync(const_cast<int*>(flags + 1), 1, 4);
+    flags[0] = 1;
+    while (flags[1] == 0) {
+    }
+    std::puts("answered");
   } else if (choice == "stale") {
     cudaStream_t stream;
     cudaEvent_t event;

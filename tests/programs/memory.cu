@@ -139,7 +139,11 @@ CASE(kernels_reach_pinned_and_managed_memory) {
   OK(cudaHostGetDevicePointer(&mapped, pinned, 0));
   OK(cudaMallocManaged(&managed, 4000));
   for (int i = 0; i < 1000; ++i) pinned[i] = managed[i] = i;
+#if CUDART_VERSION >= 13000
   OK(cudaMemPrefetchAsync(managed, 4000, {cudaMemLocationTypeDevice, 0}, 0));
+#else
+  OK(cudaMemPrefetchAsync(managed, 4000, cudaCpuDeviceId));
+#endif
   add_to(mapped, 1000, 5);
   add_to(managed, 1000, 7);
   EXPECT(std::vector<int>(pinned, pinned + 1000) == counting(1000, 5));
@@ -196,4 +200,69 @@ CASE(symbols) {
   OK(cudaDeviceReset());
   OK(cudaMemcpyFromSymbol(&sum, total, sizeof sum));
   EXPECT(sum == 100);
+}
+
+__global__ void build_lists(int** lists) {
+  int* list = lists[threadIdx.x] = new int[threadIdx.x + 1];
+  for (unsigned i = 0; i <= threadIdx.x; ++i) list[i] = i;
+}
+
+__global__ void add_up_lists(int** lists, int* total) {
+  for (unsigned i = 0; i <= threadIdx.x; ++i) atomicAdd(total, lists[threadIdx.x][i]);
+  delete[] lists[threadIdx.x];
+}
+
+__global__ void try_malloc(size_t bytes, int* fits) {
+  void* volatile block = malloc(bytes);
+  *fits = block != nullptr;
+  free(block);
+}
+
+CASE(the_heap_lasts_between_kernels_and_has_a_limit) {
+  OK(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 16 << 20));
+  int** lists = device_array<int*>(64);
+  int* results = device_array<int>(3);
+  build_lists<<<1, 64>>>(lists);
+  add_up_lists<<<1, 64>>>(lists, results);
+  try_malloc<<<1, 1>>>(10 << 20, results + 1);
+  try_malloc<<<1, 1>>>(64 << 20, results + 2);
+  EXPECT(download(results, 3) == std::vector<int>{63 * 64 * 65 / 6, 1, 0});
+  FAILS(cudaErrorInvalidValue, cudaDeviceSetLimit(cudaLimitMallocHeapSize, 32 << 20));
+}
+
+static uint64_t pool_figure(cudaMemPool_t pool, cudaMemPoolAttr attribute) {
+  uint64_t value = 0;
+  OK(cudaMemPoolGetAttribute(pool, attribute, &value));
+  return value;
+}
+
+CASE(a_pool_reuses_in_stream_order_and_keeps_its_threshold) {
+  const cudaMemPoolProps properties = {
+      cudaMemAllocationTypePinned, cudaMemHandleTypeNone, {cudaMemLocationTypeDevice, 0}};
+  cudaMemPool_t pool;
+  OK(cudaMemPoolCreate(&pool, &properties));
+  uint64_t everything = UINT64_MAX;
+  OK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &everything));
+  const cudaStream_t stream = new_stream();
+  int *first = nullptr, *second = nullptr, *other = nullptr, copied = 0;
+  OK(cudaMallocAsync(&first, 4096, pool, stream));
+  OK(cudaMemsetAsync(first, 1, 4096, stream));
+  OK(cudaFreeAsync(first, stream));
+  OK(cudaMallocAsync(&other, 4096, pool, new_stream()));
+  OK(cudaMallocAsync(&second, 4096, pool, stream));
+  EXPECT(second == first && other != first);
+  OK(cudaMemsetAsync(second, 2, 4096, stream));
+  OK(cudaMemcpyAsync(&copied, second, sizeof copied, cudaMemcpyDeviceToHost, stream));
+  OK(cudaFreeAsync(second, stream));
+  OK(cudaFree(other));
+  FAILS(cudaErrorInvalidValue, cudaFreeAsync(other, stream));
+  OK(cudaStreamSynchronize(stream));
+  EXPECT(copied == 0x02020202 && pool_figure(pool, cudaMemPoolAttrUsedMemCurrent) == 0);
+  EXPECT(pool_figure(pool, cudaMemPoolAttrUsedMemHigh) == 8192);
+  EXPECT(pool_figure(pool, cudaMemPoolAttrReservedMemCurrent) >= 8192);
+  OK(cudaMemPoolTrimTo(pool, 0));
+  EXPECT(pool_figure(pool, cudaMemPoolAttrReservedMemCurrent) == 0);
+  OK(cudaMemPoolDestroy(pool));
+  FAILS(cudaErrorInvalidValue, cudaMallocAsync(&first, 4, pool, stream));
+  FAILS(cudaErrorMemoryAllocation, cudaMallocAsync(&first, size_t(1) << 50, stream));
 }

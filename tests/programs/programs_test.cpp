@@ -225,12 +225,24 @@ TEST_F(Programs, ExternalMemoryIsRefused) {
                  "memory.external");
 }
 
-TEST_F(Programs, TheRuntimeExportsTheToolkitsFunctionsAndNothingElse) {
-  const auto exports = [&](const char* library) {
-    return output_of(fmt::format("nm -D --defined-only -j '{}' | sort", library));
+TEST_F(Programs, ALibraryOfKernelsCanBeOpenedAndClosed) {
+  const std::string round = "plugin call 1\nhello 5\nplugin call 2\n";
+  EXPECT_EQ(output_of(R"(heddle run "$PROBES/lifetime" plugin "$PROBES/plugin.so")"),
+            round + round);
+}
+
+TEST_F(Programs, AnAsynchronousHostMaySpinOnMappedMemory) {
+  EXPECT_EQ(output_of(R"(heddle run --set host.async=true "$PROBES/lifetime" handshake)"),
+            "answered\n");
+}
+
+TEST_F(Programs, EachLibraryExportsTheFunctionsOfNvidias) {
+  const auto exports = [&](const std::string& library) {
+    return output_of(fmt::format("nm -D --defined-only -j '{}' | grep '^_*cu' | sort", library));
   };
-  EXPECT_THAT(exports(HEDDLE_RUNTIME), HasSubstr("cudaMalloc@@libcudart.so.13"));
-  EXPECT_EQ(exports(HEDDLE_RUNTIME), exports(HEDDLE_TOOLKIT_RUNTIME));
+  EXPECT_THAT(exports(HEDDLE_LIBRARIES "/libcudart.so.13"), HasSubstr("cudaFree@@libcudart.so.13"));
+  EXPECT_EQ(exports(HEDDLE_LIBRARIES "/libcudart.so.13"), exports(HEDDLE_TOOLKIT_RUNTIME));
+  EXPECT_EQ(exports(HEDDLE_LIBRARIES "/libcuda.so.1"), exports(HEDDLE_TOOLKIT_DRIVER));
 }
 
 }  // namespace

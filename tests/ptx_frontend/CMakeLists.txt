@@ -2,7 +2,7 @@ add_subdirectory(binary)
 add_subdirectory(instructions)
 
 find_program(HEDDLE_CLANG clang++ REQUIRED)
-set(HEDDLE_OTHER_NVCC "" CACHE FILEPATH "A second nvcc, such as CUDA 12's, whose PTX is tested too")
+set(HEDDLE_OTHER_NVCC "" CACHE FILEPATH "CUDA 12's nvcc, whose PTX and programs are tested too")
 
 function(heddle_compile_to_ptx name)
   add_custom_command(OUTPUT ${name}.ptx

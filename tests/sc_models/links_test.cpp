@@ -150,8 +150,9 @@ TEST(Links, CarryTheTrafficThatBelongsThere) {
     prepare(payload, tlm::TLM_READ_COMMAND, 0, &byte, 1);
     cpu.socket->b_transport(payload, delay);
     for (const auto& [name, seen] : taps.traffic) {
-      // The dispatcher only flushes L2, which holds nothing in this mode.
-      EXPECT_EQ(seen.calls == 0, name == "dispatcher_to_crossbar") << name;
+      // The dispatcher only flushes L2, which holds nothing in this mode. Nothing fetches a texel.
+      const bool is_idle = name == "dispatcher_to_crossbar" || name.find("texture") != name.npos;
+      EXPECT_EQ(seen.calls == 0, is_idle) << name;
     }
   };
   sc_core::sc_start();

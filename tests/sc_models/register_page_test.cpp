@@ -42,7 +42,7 @@ TEST(RegisterPage, GivesEveryNameItsValue) {
 
   // The page has "4 `NAME`" in its text, and rows that start with values and then their names.
   Entries shown;
-  for (const auto& match : find_all(kPage, R"(\b(0x\w+|\d+)\s`([A-Z_]+)`)"))
+  for (const auto& match : find_all(kPage, R"(\b(0x\w+|\d+)\s`([A-Z][A-Z\d_]*)`)"))
     shown.insert(entry(match[2], match[1]));
   for (const auto& row : find_all(kPage, R"(\n\| (\d[\w, ]*) \| (`[A-Z][^|]*) \|)")) {
     const auto values = find_all(row[1], R"(\w+)");

@@ -122,7 +122,7 @@ TEST(Packets, ThatAreDamagedRaiseAFault) {
       {{HEDDLE_OP_NOP, 32}, 16, HEDDLE_FAULT_BAD_COMMAND, "cannot have 32 bytes"},
       {{HEDDLE_OP_NOP, 16}, 4096, HEDDLE_FAULT_BAD_COMMAND, "cannot have PUT at 4096"},
       {{HEDDLE_OP_LAUNCH, 16}, 16, HEDDLE_FAULT_BAD_COMMAND, "too short"},
-      {{HEDDLE_OP_LAUNCH, 80, 77}, 80, HEDDLE_FAULT_BAD_COMMAND, "there is no module 77"},
+      {{HEDDLE_OP_LAUNCH, 112, 77}, 112, HEDDLE_FAULT_BAD_COMMAND, "there is no module 77"},
       {{HEDDLE_OP_FENCE, 32, 0x1000},
        32,
        HEDDLE_FAULT_ILLEGAL_ADDRESS,
@@ -140,7 +140,7 @@ TEST(Packets, ThatAreDamagedRaiseAFault) {
       expect_fault(board, test.code, test.message);
     }
     const heddle_kernel* const kernel = board.load(".entry k(.param .u64 p) { ret; }");
-    submit(board, {HEDDLE_OP_LAUNCH, 80, kernel->module, 0, 1, 1, 1, 1, 1, 1}, 80);
+    submit(board, {HEDDLE_OP_LAUNCH, 112, kernel->module, 0, 1, 1, 1, 1, 1, 1}, 112);
     expect_fault(board, HEDDLE_FAULT_BAD_COMMAND, "lacks some of its parameters");
   };
   sc_core::sc_start();

@@ -200,7 +200,7 @@ TEST_P(TextureQueues, KeepResultsInOrderWhenMemoryDoesNot) {
   // So small that lines are replaced while they are on their way.
   config.texture = {1024, 256, 2, 20, 4, depth, depth, depth, depth};
   OrderWatch watch;
-  Board board("board", config, {.wiring = &watch});
+  Board board("board", config, watch.own_blocks());
   const UnrulyTarget memory(board.bus, depth);
   board.program = [&] {
     for (const bool tiled : {true, false})

@@ -117,12 +117,10 @@ TEST_F(Command, PtxSaysWhatCannotRunAndGoesOn) {
 }
 
 TEST_F(Command, RefusesProgramsThatCannotWork) {
-  write_script("old", elf_file({}, {"libcudart.so.12"}));
-  write_script("driver", elf_file({}, {"libcuda.so.1"}));
+  write_script("old", elf_file({}, {"libcudart.so.11.0"}));
   write_script("cut", elf_file({}).substr(0, 70));
   folder_.write("source.cu", "int main() {}");
-  expect_refused("heddle run ./old", 4, "libcudart.so.12, which is not supported yet");
-  expect_refused("heddle run ./driver", 4, "driver API");
+  expect_refused("heddle run ./old", 4, "libcudart.so.11.0, which is not supported");
   expect_refused("heddle run ./cut", 2, "damaged ELF");
   expect_refused("heddle run source.cu", 2, "nvcc -cudart shared");
   expect_refused("heddle run absent-program", 2, "No such file");

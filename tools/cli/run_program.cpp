@@ -22,7 +22,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kRuntimeName = "libcudart.so.13";
+// Under names that no folder of NVIDIA's has. The last comes first in the search for a symbol.
+constexpr const char* kPreloaded[] = {"libheddle_nvrtc.so", "libheddle_libcuda.so",
+                                      "libheddle_cudart12.so", "libheddle_cudart13.so"};
+
+fs::path library_folder() {
+  return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/heddle";
+}
 
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
@@ -66,15 +72,11 @@ bool has_only_machine_code(const ptx::HostBinary& binary) {
 
 void check_libraries(const std::string& path, const std::vector<std::string>& libraries) {
   for (const std::string& library : libraries) {
-    if (library.starts_with("libcudart.so") && library != kRuntimeName) {
+    if (library.starts_with("libcudart.so") && library != "libcudart.so.12" &&
+ library != "libcudart.so.13") {
       throw Failure(kExitCannot,
-                    fmt::format("{} needs {}, which is not supported yet; build it with CUDA 13",
+                    fmt::format("{} needs {}, which is not supported; build it with CUDA 12 or 13",
                                 path, library));
-    }
-    if (library.starts_with("libcuda.so")) {
-      throw Failure(
-          kExitCannot,
-          fmt::format("{} needs {}, the driver API, which is not supported yet", path, library));
     }
   }
 }
@@ -112,24 +114,26 @@ void prepare_stats_file(const std::string& path) {
   }
 }
 
-void preload_runtime() {
-  const fs::path folder =
-      fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/heddle";
-  const std::string runtime = folder / kRuntimeName;
-  if (!fs::exists(runtime)) {
-    throw Failure(kExitCannot, fmt::format("{} is missing; install the CUDA 13 toolkit and build "
-                                           "Heddle again. Testbenches run without it",
-                                           runtime));
-  }
-  if (runtime.find_first_of(":;") != std::string::npos) {
+// All are preloaded, because a script or a library that is opened later may need any of them.
+// LD_PRELOAD splits at spaces, so it gets bare names, which are looked up in a program's RPATH
+// first.
+void preload_libraries() {
+  const std::string folder = library_folder();
+  if (!fs::exists(library_folder() / kPreloaded[0])) {
     throw Failure(kExitCannot,
-                  fmt::format("the loader cannot use {}: its path has a ':' or a ';'", runtime));
+                  fmt::format("{} has no CUDA runtime; install the CUDA 13 toolkit and "
+                              "build Heddle again. Testbenches run without it",
+                              folder));
+  }
+  if (folder.find_first_of(":;") != std::string::npos) {
+    throw Failure(kExitCannot,
+                  fmt::format("the loader cannot use {}: its path has a ':' or a ';'", folder));
   }
   prepend_to_variable("LD_LIBRARY_PATH", folder);
-  // LD_PRELOAD splits at spaces. A bare name is then looked up like any library, a program's RPATH
-  // first, so it must be a name that NVIDIA's folder does not have.
-  const bool has_space = runtime.find(' ') != std::string::npos;
-  prepend_to_variable("LD_PRELOAD", has_space ? HEDDLE_RUNTIME_ALIAS : runtime);
+  const bool has_space = folder.find(' ') != std::string::npos;
+  for (const char* name : kPreloaded) {
+    prepend_to_variable("LD_PRELOAD", has_space ? name : folder + "/" + name);
+  }
 }
 
 }  // namespace
@@ -138,7 +142,7 @@ void run_program(const std::vector<std::string>& command, const GpuConfig& confi
                  const std::string& stats_path) {
   const std::string path = find_program(command.front());
   check_program(path);
-  preload_runtime();
+  preload_libraries();
   setenv("HEDDLE_CONFIG", config.to_toml().c_str(), 1);
   unsetenv("HEDDLE_STATS");
   if (!stats_path.empty()) {

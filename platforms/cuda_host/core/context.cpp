@@ -1,72 +1,140 @@
 #include "platforms/cuda_host/core/context.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "platforms/cuda_host/core/failure.h"
+#include "platforms/cuda_host/core/memory.h"
+#include "platforms/cuda_host/core/pools.h"
+#include "platforms/cuda_host/core/scheduler.h"
+#include "platforms/cuda_host/core/streams.h"
 
 namespace heddle::cuda {
 namespace {
 
-constexpr uint64_t kWarpThreads = 32;
-constexpr uint64_t kRegisterGranule = 256;  // A warp gets its registers in units of this.
-
-uint64_t round_up(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit * unit; }
+// All that the heap's allocator and the grid's barrier need to find cleared.
+constexpr size_t kClearBytes = 16;
 
 }  // namespace
 
-Context::Context(Host& host, heddle_device* device, const Registry& registry)
-    : info(*heddle_get_info(device)),
-      modules(device, registry),
-      memory(host, device),
-      streams(host, device),
-      events(host, device, streams),
-      transfers(device, memory, streams),
-      device_(device) {
-  // Many programs read a little below an array and ignore the value. This keeps that as harmless
-  // for the first allocation as for the later ones. A GPU too small for it does without.
-  uint64_t below_first_allocation = 0;
-  heddle_alloc(device, HEDDLE_LARGE_PAGE_BYTES, &below_first_allocation);
-}
-
-void Context::launch(const void* key, const LaunchShape& shape, void** arguments) {
-  const Function& function = modules.function(key);
-  require(shape.dynamic_shared_bytes <= function.max_dynamic_shared_bytes);
-  const heddle_launch_config config = {
-      .grid = {shape.grid.x, shape.grid.y, shape.grid.z},
-      .block = {shape.block.x, shape.block.y, shape.block.z},
-      .dynamic_shared_bytes = static_cast<uint32_t>(shape.dynamic_shared_bytes)};
-  check(heddle_launch(device_, streams.ring_for_work(shape.stream), function.kernel, &config,
-                      arguments));
-}
-
-unsigned Context::occupancy(const Function& function, unsigned threads,
-                            size_t dynamic_shared_bytes) const {
-  const heddle_kernel_reply& kernel = function.kernel->info;
-  if (threads > kernel.max_threads || dynamic_shared_bytes > function.max_dynamic_shared_bytes) {
-    return 0;
+Context& Context::open() {
+  if (is_open_ || error_ != cudaSuccess) return *this;
+  is_open_ = true;
+  legacy_stream = &create<Stream>(this, *this, Stream::kLegacy, cudaStreamDefault, 0);
+  if (device.open_contexts() == 1) {
+    // Many programs read a little below an array and ignore the value. This keeps that as harmless
+    // for the first allocation as for the later ones. A GPU too small for it does without.
+    uint64_t below_first_allocation = 0;
+    device.attempt(heddle_alloc, HEDDLE_LARGE_PAGE_BYTES, &below_first_allocation);
+    memory::update_mappings();
   }
-  const uint64_t warps = round_up(threads, kWarpThreads) / kWarpThreads;
-  const uint64_t registers = warps * round_up(kernel.registers * kWarpThreads, kRegisterGranule);
-  const uint64_t shared =
-      kernel.shared_bytes + dynamic_shared_bytes + info.block_reserved_shared_bytes;
-
-  uint64_t blocks =
-      std::min<uint64_t>(info.sm_max_blocks, info.sm_max_threads / kWarpThreads / warps);
-  // As in the GPU, neither the estimate of registers nor rounding keeps out the first block.
-  if (registers > 0)
-    blocks = std::min(blocks, std::max<uint64_t>(1, info.sm_registers / registers));
-  if (shared > 0) {
-    blocks = std::min(
-        blocks, std::max<uint64_t>(1, info.sm_shared_bytes / round_up(shared, kSharedGranule)));
-  }
-  return blocks;
+  return *this;
 }
 
-size_t Context::stack_limit() const { return heddle_get_stack_limit(device_); }
+void Context::close() {
+  if (is_open_) finish();
+  // After an error the markers say nothing of what is still on the rings.
+  if (is_open_ && error_ != cudaSuccess) device.attempt(heddle_synchronize);
 
-void Context::set_stack_limit(size_t bytes) {
-  require(bytes <= HEDDLE_MAX_STACK_LIMIT);
-  check(heddle_set_stack_limit(device_, round_up(bytes, 16)));
+  if (is_open_ && (device.open_contexts() == 1 || device.fault != cudaSuccess)) {
+    device.reset();
+  } else if (is_open_) {
+    modules.unload_all();
+    memory::release_all_of(*this);
+    for (const uint64_t address : own_memory_) device.attempt(heddle_release, address);
+    abandon();
+  }
+  error_ = is_primary() ? cudaSuccess : cudaErrorContextIsDestroyed;
+  flags = cudaDeviceScheduleAuto;
+}
+
+void Context::reset() {
+  const std::vector<Binary*> binaries = modules.binaries_with_managed_variables();
+  close();
+  // Host code asks for their addresses only once.
+  for (Binary* binary : binaries) open().modules.of(*binary);
+}
+
+void Context::set_flags(unsigned wanted) {
+  const unsigned schedule = wanted & cudaDeviceScheduleMask;
+  require((wanted & ~cudaDeviceMask) == 0 && (schedule & (schedule - 1)) == 0);
+  flags = wanted;
+}
+
+void Context::abandon() {
+  error_ = error();
+  is_open_ = false;
+  ++life_;
+  modules.forget_all();
+  destroy_objects_of(*this);
+  settings = {};
+  legacy_stream = nullptr;
+  per_thread_streams.clear();
+  orphans.clear();
+  copies_between_devices = false;
+  heap = grid_workspace = 0;
+  own_memory_.clear();
+  spare_stamps_.clear();
+  for (const MarkerPtr& marker : std::exchange(stamped_, {})) marker->stamp = nullptr;
+}
+
+void Context::fail(cudaError_t cause) {
+  if (is_open_ && error() == cudaSuccess) error_ = cause;
+}
+
+void Context::finish() {
+  std::vector<MarkerPtr> markers;
+  markers.reserve(streams.size() + orphans.size());
+  for (Stream* stream : streams) markers.push_back(stream->queue->end());
+  for (const Orphan& orphan : orphans) markers.push_back(orphan.end);
+  wait_until([&] {
+    while (!markers.empty() && markers.back()->is_reached()) markers.pop_back();
+    return markers.empty();
+  });
+}
+
+void Context::synchronize() {
+  finish();
+  check(error());
+  trim_pools(device);
+}
+
+uint64_t Context::lend_stamp(const MarkerPtr& marker) {
+  if (spare_stamps_.empty() && !stamped_.empty() && stamped_.front()->is_reached()) {
+    Marker& oldest = *stamped_.front();
+    oldest.kept_time_ns = oldest.time_ns();
+    spare_stamps_.push_back(std::exchange(oldest.stamp, nullptr));
+    stamped_.pop_front();
+  }
+  if (spare_stamps_.empty()) {
+    void* page = nullptr;
+    uint64_t address = 0;
+    device.call(heddle_alloc_host, HEDDLE_PAGE_BYTES, &page, &address);
+    own_memory_.push_back(address);
+    for (size_t i = 0; i < HEDDLE_PAGE_BYTES / sizeof(heddle_fence_record); ++i) {
+      spare_stamps_.push_back(static_cast<heddle_fence_record*>(page) + i);
+    }
+  }
+  marker->stamp = spare_stamps_.back();
+  spare_stamps_.pop_back();
+  stamped_.push_back(marker);
+  return reinterpret_cast<uintptr_t>(marker->stamp);
+}
+
+uint64_t Context::allocate_with_clear_start(uint64_t bytes) {
+  uint64_t address = 0;
+  const char zeros[kClearBytes] = {};
+  device.call(heddle_alloc, std::max<uint64_t>(bytes, kClearBytes), &address);
+  own_memory_.push_back(address);
+  device.call(heddle_write, kTransferRing, address, zeros, kClearBytes);
+  return address;
+}
+
+void Context::provide_heap() {
+  if (heap == 0) heap = allocate_with_clear_start(settings.heap_bytes);
+}
+
+void Context::provide_grid_workspace() {
+  if (grid_workspace == 0) grid_workspace = allocate_with_clear_start(kClearBytes);
 }
 
 }  // namespace heddle::cuda

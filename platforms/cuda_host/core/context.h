@@ -3,59 +3,94 @@
 #include <driver_types.h>
 
 #include <cstddef>
+#include <deque>
+#include <map>
+#include <vector>
 
-#include "heddle/driver.h"
-#include "platforms/cuda_host/core/events.h"
-#include "platforms/cuda_host/core/memory.h"
+#include "platforms/cuda_host/core/device.h"
 #include "platforms/cuda_host/core/modules.h"
-#include "platforms/cuda_host/core/streams.h"
-#include "platforms/cuda_host/core/transfers.h"
+#include "platforms/cuda_host/core/object.h"
+#include "platforms/cuda_host/core/queue.h"
 
 namespace heddle::cuda {
 
-// A block gets its shared memory in units of this.
-constexpr uint32_t kSharedGranule = 256;
+class Stream;
 
-struct LaunchShape {
-  dim3 grid;
-  dim3 block;
-  size_t dynamic_shared_bytes = 0;
-  cudaStream_t stream = nullptr;
-};
-
-// Everything on the device that a reset destroys.
-class Context {
+// Owns streams, events, modules and memory, and destroys them when it closes. A primary context
+// keeps its handle and opens again.
+class Context : public Object {
  public:
-  // Settings that a program may read back, but that change nothing in the model.
-  struct Hints {
-    unsigned device_flags = cudaDeviceScheduleAuto;
+  struct Settings {
+    size_t stack_bytes = HEDDLE_DEFAULT_STACK_LIMIT;
+    size_t heap_bytes = size_t{8} << 20;
+    // A program may read these back, but they change nothing in the model.
     cudaFuncCache cache = cudaFuncCachePreferNone;
     size_t printf_fifo_bytes = size_t{1} << 20;
-    size_t malloc_heap_bytes = size_t{8} << 20;
     size_t sync_depth = 2;
     size_t pending_launches = 2048;
     size_t l2_fetch_bytes = 64;
+    size_t persisting_l2_bytes = 0;
   };
 
-  Context(Host& host, heddle_device* device, const Registry& registry);
+  // What is left of a stream that was destroyed with work in it.
+  struct Orphan {
+    MarkerPtr end;
+    bool blocks_legacy;
+  };
 
-  void launch(const void* key, const LaunchShape& shape, void** arguments);
-  // How many blocks one SM can hold.
-  unsigned occupancy(const Function& function, unsigned threads, size_t dynamic_shared_bytes) const;
+  explicit Context(Device& gpu) : device(gpu), modules(*this) {}
 
-  size_t stack_limit() const;
-  void set_stack_limit(size_t bytes);
+  bool is_primary() const { return this == device.contexts.front().get(); }
+  bool is_open() const { return is_open_; }
+  // Changes whenever it closes.
+  uint64_t life() const { return life_; }
 
-  const heddle_device_info& info;
-  Hints hints;
+  // Does nothing if it is open, or has an error.
+  Context& open();
+  // Finishes its work first.
+  void close();
+  // Closes it, but gives the managed variables of host code new memory.
+  void reset();
+  // For Device::reset, which frees the memory.
+  void abandon();
+
+  void set_flags(unsigned wanted);
+
+  // What every call that needs the context returns, until it closes.
+  cudaError_t error() const { return error_ != cudaSuccess ? error_ : device.fault; }
+  void fail(cudaError_t cause);
+
+  // These wait for the work of all its streams. The second throws error().
+  void finish();
+  void synchronize();
+
+  // The address of a record for the GPU to stamp.
+  uint64_t lend_stamp(const MarkerPtr& marker);
+  // These two are allocated for the first launch that needs them.
+  void provide_heap();
+  void provide_grid_workspace();
+
+  Device& device;
+  unsigned flags = cudaDeviceScheduleAuto;
+  Settings settings;
   Modules modules;
-  Memory memory;
-  Streams streams;
-  Events events;
-  Transfers transfers;
+  Stream* legacy_stream = nullptr;
+  std::map<const void*, Stream*> per_thread_streams;
+  std::vector<Stream*> streams;
+  std::vector<Orphan> orphans;
+  bool copies_between_devices = false;
+  uint64_t heap = 0;
+  uint64_t grid_workspace = 0;
 
  private:
-  heddle_device* device_;
+  uint64_t allocate_with_clear_start(uint64_t bytes);
+
+  bool is_open_ = false;
+  uint64_t life_ = 0;
+  cudaError_t error_ = cudaSuccess;
+  std::vector<uint64_t> own_memory_;
+  std::vector<const heddle_fence_record*> spare_stamps_;
+  std::deque<MarkerPtr> stamped_;
 };
 
 }  // namespace heddle::cuda

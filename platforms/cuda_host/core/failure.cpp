@@ -10,13 +10,10 @@
 #include <string>
 
 namespace heddle::cuda {
-namespace {
 
 void say(std::string_view message) {
   std::fputs(fmt::format("heddle: {}\n", message).c_str(), stderr);
 }
-
-}  // namespace
 
 cudaError_t error_of(heddle_result result) {
   switch (result) {
@@ -77,11 +74,17 @@ cudaError_t error_of(heddle_fault_code fault) {
   }
 }
 
-void refuse(std::string_view feature) {
+void say_unsupported(std::string_view feature, std::string_view reason) {
   static std::mutex mutex;
   static std::set<std::string> said;
   const std::lock_guard lock(mutex);
-  if (said.emplace(feature).second) say(fmt::format("{} is not supported", feature));
+  if (said.emplace(feature).second) {
+    say(fmt::format("{} is not supported{}{}", feature, reason.empty() ? "" : ": ", reason));
+  }
+}
+
+void refuse(std::string_view feature, std::string_view reason) {
+  say_unsupported(feature, reason);
   throw Failure{cudaErrorNotSupported};
 }
 

@@ -13,24 +13,28 @@ struct Failure {
   cudaError_t error;
 };
 
-// A call of the driver failed. What that means to CUDA may depend on the device's fault.
-struct DriverFailure {
-  heddle_result result;
-};
-
 inline void require(bool condition, cudaError_t error = cudaErrorInvalidValue) {
   if (!condition) throw Failure{error};
 }
 
-inline void check(heddle_result result) {
-  if (result != HEDDLE_OK) throw DriverFailure{result};
+inline void check(cudaError_t error) { require(error == cudaSuccess, error); }
+
+// What an argument points at, which must not be null.
+template <class T>
+T& at(T* pointer) {
+  require(pointer != nullptr);
+  return *pointer;
 }
 
 cudaError_t error_of(heddle_result result);
 cudaError_t error_of(heddle_fault_code fault);
 
-// Says on stderr, once for each feature, that Heddle lacks it, and throws cudaErrorNotSupported.
-[[noreturn]] void refuse(std::string_view feature);
+void say(std::string_view message);
+
+// Says on stderr, once for each feature, that Heddle lacks it.
+void say_unsupported(std::string_view feature, std::string_view reason = {});
+// Also throws cudaErrorNotSupported.
+[[noreturn]] void refuse(std::string_view feature, std::string_view reason = {});
 
 // Ends the process with one of Heddle's own statuses.
 [[noreturn]] void end_process(int status, std::string_view message = {});

@@ -3,121 +3,171 @@
 #include <sys/mman.h>
 
 #include <iterator>
-#include <utility>
+#include <map>
 #include <vector>
 
-#include "platforms/cuda_host/core/failure.h"
+#include "platforms/cuda_host/core/context.h"
+#include "platforms/cuda_host/core/mappings.h"
+#include "platforms/cuda_host/core/runtime.h"
 
 namespace heddle::cuda {
-namespace {
 
-constexpr uintptr_t kPage = HEDDLE_PAGE_BYTES;
-
-// The entry of a map by address that shares a byte with the range, or null.
-template <class Map>
-const typename Map::mapped_type* overlapping(const Map& map, uintptr_t begin, uint64_t bytes) {
-  const auto above = map.lower_bound(begin + bytes);
-  if (above == map.begin()) return nullptr;
-  const auto& [address, entry] = *std::prev(above);
-  return address + entry.bytes > begin ? &entry : nullptr;
+bool Region::is_reachable_from(const Device& user) const {
+  return (device == &user && kind != MemoryKind::kRegistered) || (mapped & user.bit()) != 0;
 }
 
-// The first page, the last, and those between, as address and size.
-std::vector<std::pair<uintptr_t, uint64_t>> page_runs_of(const Region& region) {
-  const uintptr_t first = region.begin / kPage * kPage;
-  const uintptr_t last = (region.begin + region.bytes - 1) / kPage * kPage;
-  std::vector<std::pair<uintptr_t, uint64_t>> runs = {{first, kPage}};
-  if (last > first + kPage) runs.emplace_back(first + kPage, last - first - kPage);
-  if (last > first) runs.emplace_back(last, kPage);
-  return runs;
+namespace memory {
+namespace {
+
+std::map<uintptr_t, Region> regions;
+uint64_t last_id = 0;
+
+// A region that shares a byte with the range, or null.
+const Region* overlapping(uintptr_t begin, uint64_t bytes) {
+  const auto above = regions.lower_bound(begin + bytes);
+  if (above == regions.begin()) return nullptr;
+  const Region& region = std::prev(above)->second;
+  return region.begin + region.bytes > begin ? &region : nullptr;
+}
+
+bool is_wanted_on(const Device& device, const Region& region) {
+  if (device.open_contexts() == 0 || device.fault != cudaSuccess) return false;
+  if (region.kind == MemoryKind::kRegistered) return true;
+  if (&device == region.device) return false;
+  if (region.kind != MemoryKind::kDevice) return true;
+  return region.pool ? region.guests & device.bit() : device.peers & region.device->bit();
+}
+
+void update(Region& region) {
+  for (Device& device : devices()) {
+    const bool is_mapped = region.mapped & device.bit();
+    if (is_wanted_on(device, region) == is_mapped) continue;
+    is_mapped ? unmap_from(device, region) : map_into(device, region);
+    region.mapped ^= device.bit();
+  }
+}
+
+Region take_out(uintptr_t begin) {
+  const Region region = regions.extract(begin).mapped();
+  for (Device& device : devices()) {
+    if (region.mapped & device.bit()) unmap_from(device, region);
+  }
+  return region;
+}
+
+void* add(Region region) {
+  void* pointer = reinterpret_cast<void*>(region.begin);
+  region.id = ++last_id;
+  try {
+    update(regions[region.begin] = region);
+  } catch (const Failure&) {
+    release(pointer);
+    throw;
+  }
+  return pointer;
+}
+
+std::vector<uintptr_t> select(Body<bool, const Region&> is_chosen) {
+  std::vector<uintptr_t> addresses;
+  for (const auto& [begin, region] : regions) {
+    if (is_chosen(region)) addresses.push_back(begin);
+  }
+  return addresses;
 }
 
 }  // namespace
 
-void* Memory::allocate(MemoryKind kind, size_t bytes, unsigned flags) {
-  if (bytes == 0) return nullptr;
+void* allocate(Region region) {
+  if (region.bytes == 0) return nullptr;
   uint64_t address = 0;
-  if (kind == MemoryKind::kDevice) {
-    check(heddle_alloc(device_, bytes, &address));
+  if (region.kind == MemoryKind::kDevice) {
+    region.device->call(heddle_alloc, region.bytes, &address);
   } else {
     void* memory = nullptr;
-    check(heddle_alloc_host(device_, bytes, &memory, &address));
-    host_regions_[address] = {kind, address, bytes, flags};
+    region.device->call(heddle_alloc_host, region.bytes, &memory, &address);
   }
-  return reinterpret_cast<void*>(address);
+  region.begin = address;
+  return add(region);
 }
 
-void Memory::free(void* pointer) {
-  const auto address = reinterpret_cast<uintptr_t>(pointer);
-  check(heddle_free(device_, address));
-  host_regions_.erase(address);
-}
-
-void Memory::map_run(uintptr_t begin, uint64_t bytes) {
-  if (!page_runs_.contains(begin)) {
-    void* pages = reinterpret_cast<void*>(begin);
-    // msync fails on pages that the process does not have.
-    require(msync(pages, bytes, MS_ASYNC) == 0);
-    require(host_.lend(pages, bytes), cudaErrorMemoryAllocation);
-    uint64_t address = begin;
-    const heddle_result result = heddle_map(device_, pages, bytes, &address);
-    if (result != HEDDLE_OK) host_.take_back(pages);
-    check(result);
-  }
-  page_runs_[begin].bytes = bytes;
-  ++page_runs_[begin].users;
-}
-
-void Memory::unmap_run(uintptr_t begin) {
-  if (--page_runs_.at(begin).users > 0) return;
-  check(heddle_free(device_, begin));
-  host_.take_back(reinterpret_cast<void*>(begin));
-  page_runs_.erase(begin);
-}
-
-void Memory::register_host(void* pointer, size_t bytes, unsigned flags) {
-  const Region region{MemoryKind::kRegistered, reinterpret_cast<uintptr_t>(pointer), bytes, flags};
-  require(pointer && bytes > 0 && region.begin + bytes > region.begin);
-  const Region* other = overlapping(host_regions_, region.begin, bytes);
+void register_host(Context& owner, void* pointer, size_t bytes, unsigned flags) {
+  const auto begin = reinterpret_cast<uintptr_t>(pointer);
+  require(pointer && bytes > 0 && begin + bytes > begin);
+  const Region* other = overlapping(begin, bytes);
   require(!other || other->kind != MemoryKind::kRegistered, cudaErrorHostMemoryAlreadyRegistered);
-  require(!other && region_of(pointer).kind == MemoryKind::kPageable);
+  require(!other && region_of(pointer).kind == MemoryKind::kPageable &&
+          is_host_range(pointer, bytes));
+  add({MemoryKind::kRegistered, begin, bytes, flags, &owner.device, &owner});
+}
 
-  const auto runs = page_runs_of(region);
-  size_t mapped = 0;
-  try {
-    for (; mapped < runs.size(); ++mapped) map_run(runs[mapped].first, runs[mapped].second);
-  } catch (...) {
-    while (mapped > 0) unmap_run(runs[--mapped].first);
-    throw;
+void wait_for_users(const Region& region) {
+  for (Device& device : devices()) {
+    // Another thread may add a context meanwhile.
+    for (size_t i = device.contexts.size(); i-- > 0;) {
+      Context& context = *device.contexts[i];
+      if (!context.is_open()) continue;
+      if (!region.is_reachable_from(device) && !context.copies_between_devices) continue;
+      context.finish();
+    }
   }
-  host_regions_[region.begin] = region;
+  check(region.device->fault);
 }
 
-void Memory::unregister_host(void* pointer) {
-  const Region region = region_of(pointer);
-  require(region.kind == MemoryKind::kRegistered, cudaErrorHostMemoryNotRegistered);
-  require(region.begin == reinterpret_cast<uintptr_t>(pointer));
-  check(heddle_synchronize(device_));
-  for (const auto& run : page_runs_of(region)) unmap_run(run.first);
-  host_regions_.erase(region.begin);
+void release(const void* pointer) {
+  require(regions.contains(reinterpret_cast<uintptr_t>(pointer)));
+  const Region region = take_out(reinterpret_cast<uintptr_t>(pointer));
+  if (region.kind != MemoryKind::kRegistered) region.device->call(heddle_release, region.begin);
 }
 
-void Memory::take_back_all_pages() {
-  for (const auto& run : page_runs_) host_.take_back(reinterpret_cast<void*>(run.first));
-  page_runs_.clear();
+void free(const void* pointer) {
+  wait_for_users(region_of(pointer));
+  release(pointer);
 }
 
-Region Memory::region_of(const void* pointer) const {
+void release_all_of(const Context& owner) {
+  for (const uintptr_t begin : select([&](const Region& each) { return each.owner == &owner; })) {
+    release(reinterpret_cast<void*>(begin));
+  }
+}
+
+void forget(Device& device) {
+  for (const uintptr_t begin : select([&](const Region& each) { return each.device == &device; })) {
+    take_out(begin);
+  }
+  update_mappings();
+}
+
+Region region_of(const void* pointer) {
   const auto address = reinterpret_cast<uintptr_t>(pointer);
-  if (const Region* region = overlapping(host_regions_, address, 1)) return *region;
-  heddle_allocation found;
-  if (overlapping(page_runs_, address, 1) || !heddle_find_allocation(device_, address, &found)) {
-    return {};
+  if (const Region* region = overlapping(address, 1)) return *region;
+  if (is_on_loan(address)) return {};
+  for (Device& device : devices()) {
+    heddle_allocation found;
+    if (!heddle_find_allocation(device.driver, address, &found)) continue;
+    // The only other host memory that a program sees is that of its managed variables.
+    const MemoryKind kind = found.host ? MemoryKind::kManaged : MemoryKind::kDevice;
+    return {kind, found.address, found.bytes, 0, &device};
   }
-  // The only other host memory that a program sees is that of its managed variables.
-  return {found.host ? MemoryKind::kManaged : MemoryKind::kDevice, found.address, found.bytes};
+  return {};
 }
 
-uint64_t Memory::available_bytes() const { return heddle_available_memory(device_); }
+// msync fails on pages that the process does not have.
+bool is_host_range(const void* pointer, size_t bytes) {
+  const auto address = reinterpret_cast<uintptr_t>(pointer);
+  const uintptr_t page = address / HEDDLE_PAGE_BYTES * HEDDLE_PAGE_BYTES;
+  return address + bytes >= address &&
+         msync(reinterpret_cast<void*>(page), address + bytes - page, MS_ASYNC) == 0;
+}
 
+void set_guests(const void* pointer, unsigned guests) {
+  Region& region = regions.at(reinterpret_cast<uintptr_t>(pointer));
+  region.guests = guests;
+  update(region);
+}
+
+void update_mappings() {
+  for (auto& [begin, region] : regions) update(region);
+}
+
+}  // namespace memory
 }  // namespace heddle::cuda

@@ -1,61 +1,65 @@
+// The allocations of all devices, which share one space of addresses with the host.
 #pragma once
-
-#include <driver_types.h>
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
-
-#include "heddle/driver.h"
-#include "platforms/host/host.h"
 
 namespace heddle::cuda {
 
+class Context;
+class Device;
+class Pool;
+
+inline uint64_t round_up(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit * unit; }
+
 enum class MemoryKind { kPageable, kDevice, kPinned, kManaged, kRegistered };
 
-// One allocation. Every kind but kPageable has the same address on the GPU as on the host.
+// One allocation. Every kind but kPageable has the same address on a GPU as on the host.
 struct Region {
   MemoryKind kind = MemoryKind::kPageable;
   uintptr_t begin = 0;
   uint64_t bytes = 0;
   unsigned flags = 0;
+  Device* device = nullptr;
+  Context* owner = nullptr;  // Null for a pool's memory, and for a module's variables.
+  Pool* pool = nullptr;
+  unsigned guests = 0;  // The bits of the other devices that may use a pool's memory.
+  unsigned mapped = 0;  // The bits of the devices to which it has been given.
+  uint64_t id = 0;      // 0 unless the program allocated or registered it.
 
   // `pointer` lies inside.
   bool holds(const void* pointer, uint64_t count) const {
     return count <= begin + bytes - reinterpret_cast<uintptr_t>(pointer);
   }
+  bool starts_at(const void* pointer) const {
+    return id != 0 && begin == reinterpret_cast<uintptr_t>(pointer);
+  }
+  bool is_reachable_from(const Device& user) const;
 };
 
-class Memory {
- public:
-  Memory(Host& host, heddle_device* device) : host_(host), device_(device) {}
+namespace memory {
 
-  // Null for 0 bytes.
-  void* allocate(MemoryKind kind, size_t bytes, unsigned flags = 0);
-  void free(void* pointer);
+// `region` has all but an address. Null for 0 bytes.
+void* allocate(Region region);
+void register_host(Context& owner, void* pointer, size_t bytes, unsigned flags);
 
-  void register_host(void* pointer, size_t bytes, unsigned flags);
-  void unregister_host(void* pointer);
-  // For after a reset, which has unmapped the pages already.
-  void take_back_all_pages();
+// Waits for the work of every context that can reach the allocation.
+void wait_for_users(const Region& region);
+// Frees or unregisters it at once.
+void release(const void* pointer);
+// Both.
+void free(const void* pointer);
+void release_all_of(const Context& owner);
+// Before a reset of the device.
+void forget(Device& device);
 
-  Region region_of(const void* pointer) const;
-  uint64_t available_bytes() const;
+Region region_of(const void* pointer);
+// Whether the process has memory there.
+bool is_host_range(const void* pointer, size_t bytes);
 
- private:
-  // Registrations may share their first and last pages, so those are mapped on their own.
-  struct PageRun {
-    uint64_t bytes = 0;
-    unsigned users = 0;
-  };
+void set_guests(const void* pointer, unsigned guests);
+// After a change in which devices are in use, or are peers.
+void update_mappings();
 
-  void map_run(uintptr_t begin, uint64_t bytes);
-  void unmap_run(uintptr_t begin);
-
-  Host& host_;
-  heddle_device* device_;
-  std::map<uintptr_t, Region> host_regions_;
-  std::map<uintptr_t, PageRun> page_runs_;
-};
-
+}  // namespace memory
 }  // namespace heddle::cuda

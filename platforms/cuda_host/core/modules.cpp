@@ -1,129 +1,181 @@
 #include "platforms/cuda_host/core/modules.h"
 
-#include <fatbinary_section.h>
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cstdio>
-#include <string_view>
-#include <vector>
+#include <utility>
 
-#include "platforms/cuda_host/core/failure.h"
-#include "ptx_frontend/binary/fatbin.h"
-#include "ptx_frontend/errors.h"
+#include "platforms/cuda_host/core/context.h"
+#include "platforms/cuda_host/core/memory.h"
+#include "platforms/cuda_host/core/runtime.h"
+#include "platforms/cuda_host/core/scheduler.h"
 
 namespace heddle::cuda {
 namespace {
 
-std::string_view container_at(const void* address) {
-  const auto* bytes = static_cast<const char*>(address);
-  return {bytes, ptx::fatbin_size({bytes, ptx::kFatbinHeaderBytes})};
-}
+constexpr uint64_t kWarpThreads = 32;
+constexpr uint64_t kRegisterGranule = 256;  // A warp gets its registers in units of this.
 
-std::vector<heddle_image> images_of(const Binary& binary) {
-  const auto& wrapper = *static_cast<const __fatBinC_Wrapper_t*>(binary.wrapper);
-  if (wrapper.magic != FATBINC_MAGIC) throw ptx::BinaryError("its fatbin has no wrapper");
-
-  std::vector<heddle_image> images;
-  const auto add = [&](std::string_view container) {
-    images.push_back({container.data(), container.size(), binary.name.c_str()});
-  };
-  if (wrapper.version == FATBINC_LINK_VERSION && wrapper.filename_or_fatbins) {
-    // The PTX is in the objects' containers. The linked one gives only the register counts.
-    for (auto* object = static_cast<void**>(wrapper.filename_or_fatbins); *object; ++object) {
-      if (ptx::fatbin_has_ptx(container_at(*object))) add(container_at(*object));
-    }
-  }
-  add(container_at(wrapper.data));
-  return images;
-}
-
-heddle_result load_binary(heddle_device* device, const Binary& binary, heddle_module** module) {
-  try {
-    const std::vector<heddle_image> images = images_of(binary);
-    return heddle_load_module(device, images.data(), images.size(), module);
-  } catch (const ptx::BinaryError& error) {
-    fmt::print(stderr, "heddle: {}: {}\n", binary.name, error.what());
-    return HEDDLE_ERROR_INVALID_IMAGE;
-  }
+// A later try may get past these.
+bool is_passing(cudaError_t error, const Context& context) {
+  return error == cudaErrorMemoryAllocation || context.error() != cudaSuccess;
 }
 
 }  // namespace
 
-heddle_module* Modules::module_of(const Binary& binary) {
-  auto found = modules_.find(&binary);
-  if (found == modules_.end()) {
-    heddle_module* module = nullptr;
-    const heddle_result result = load_binary(device_, binary, &module);
-    if (result == HEDDLE_ERROR_OUT_OF_MEMORY) check(result);  // A later try may succeed.
-    found = modules_.insert({&binary, {result, module}}).first;
-    check(result);
-    for (const auto& managed : binary.managed_variables) {
-      const Variable variable = find_variable(module, managed.name);
-      *managed.host_pointer = variable.address;
-      variables_[variable.address] = variable;
-    }
+unsigned Function::occupancy(unsigned threads, size_t dynamic_shared_bytes) const {
+  const heddle_device_info& gpu = module.context.device.info;
+  const heddle_kernel_reply& needs = kernel->info;
+  if (threads > needs.max_threads || dynamic_shared_bytes > max_dynamic_shared_bytes) return 0;
+  const uint64_t warps = round_up(threads, kWarpThreads) / kWarpThreads;
+  const uint64_t registers = warps * round_up(needs.registers * kWarpThreads, kRegisterGranule);
+  const uint64_t shared =
+      needs.shared_bytes + dynamic_shared_bytes + gpu.block_reserved_shared_bytes;
+
+  uint64_t blocks =
+      std::min<uint64_t>(gpu.sm_max_blocks, gpu.sm_max_threads / kWarpThreads / warps);
+  // As in the GPU, neither the estimate of registers nor rounding keeps out the first block.
+  if (registers > 0) blocks = std::min(blocks, std::max<uint64_t>(1, gpu.sm_registers / registers));
+  if (shared > 0) {
+    blocks = std::min(
+        blocks, std::max<uint64_t>(1, gpu.sm_shared_bytes / round_up(shared, kSharedGranule)));
   }
-  check(found->second.result);
-  return found->second.value;
+  return blocks;
 }
 
-void Modules::load(const Binary& binary) { module_of(binary); }
-
-void Modules::unload(const Binary& binary) {
-  const auto loaded = modules_.extract(&binary);
-  if (!loaded) return;
-  for (const void* key : binary.keys) {
-    functions_.erase(key);
-    variables_.erase(key);
+Function& Module::function(const std::string& name) {
+  const auto [entry, is_new] = functions_.try_emplace(name, *this, name);
+  Function& function = entry->second;
+  if (is_new) {
+    Device& device = context.device;
+    function.error = device.attempt(heddle_find_kernel, loaded, name.c_str(), &function.kernel);
+    if (is_passing(function.error, context)) check(functions_.extract(entry).mapped().error);
+    check(function.error);
+    const uint32_t limit = std::min(kDefaultSharedBytes, device.info.block_max_shared_bytes);
+    function.max_dynamic_shared_bytes = limit - std::min(limit, function.kernel->info.shared_bytes);
   }
-  if (loaded.mapped().result != HEDDLE_OK) return;
-  // Static destructors may yet read managed variables, so their memory stays.
-  if (binary.managed_variables.empty()) check(heddle_unload_module(device_, loaded.mapped().value));
+  check(function.error);
+  return function;
+}
+
+Variable Module::variable(const std::string& name) {
+  if (const auto found = variables_.find(name); found != variables_.end()) return found->second;
+  uint64_t address = 0;
+  uint64_t bytes = 0;
+  context.device.call(heddle_find_variable, loaded, name.c_str(), &address, &bytes);
+  return variables_[name] = {reinterpret_cast<char*>(address), bytes};
+}
+
+std::vector<std::string> Module::kernel_names() const {
+  return cuda::kernel_names(images, context.device.info.compute_capability);
+}
+
+Module& Modules::load(std::vector<Image> images) {
+  std::vector<heddle_image> views;
+  views.reserve(images.size());
+  for (const Image& image : images) {
+    views.push_back({image.bytes.data(), image.bytes.size(), image.name.c_str()});
+  }
+  heddle_module* loaded = nullptr;
+  context_.device.call(heddle_load_module, views.data(), views.size(), &loaded);
+  Module& module = modules_.emplace_back(context_);
+  module.images = std::move(images);
+  module.loaded = loaded;
+  return module;
+}
+
+Module& Modules::of(Binary& binary) {
+  if (const auto found = by_binary_.find(&binary); found != by_binary_.end()) {
+    check(found->second->error);
+    return *found->second;
+  }
+  if (binary.managed_home) refuse("using a module with __managed__ variables in two contexts");
+  Module* module = nullptr;
+  try {
+    module = &load(binary.wrapper ? images_at(binary.wrapper, binary.name) : binary.images);
+  } catch (const Failure& failure) {
+    if (is_passing(failure.error, context_)) throw;
+    module = &modules_.emplace_back(context_);
+    module->error = failure.error;
+  }
+  module->binary = &binary;
+  by_binary_[&binary] = module;
+  check(module->error);
+  for (const auto& managed : binary.managed_variables) {
+    const Variable variable = module->variable(managed.name);
+    *managed.host_pointer = variable.address;
+    managed_by_address_[variable.address] = variable;
+    binary.managed_home = &context_;
+  }
+  return *module;
 }
 
 Function& Modules::function(const void* key) {
-  auto found = functions_.find(key);
-  if (found == functions_.end()) {
-    const Symbol* symbol = registry_.find(key);
-    require(symbol && symbol->is_kernel, cudaErrorInvalidDeviceFunction);
-    Function function{.name = symbol->name.c_str()};
-    const heddle_result result =
-        heddle_find_kernel(device_, module_of(*symbol->binary), function.name, &function.kernel);
-    if (result == HEDDLE_ERROR_OUT_OF_MEMORY) check(result);
-    if (result == HEDDLE_ERROR_NOT_FOUND) {
-      fmt::print(stderr, "heddle: the PTX in {} has no kernel {}\n", symbol->binary->name,
-                 symbol->name);
-    }
-    if (result == HEDDLE_OK) {
-      const uint32_t limit =
-          std::min(kDefaultSharedBytes, heddle_get_info(device_)->block_max_shared_bytes);
-      function.max_dynamic_shared_bytes =
-          limit - std::min(limit, function.kernel->info.shared_bytes);
-    }
-    found = functions_.insert({key, {result, function}}).first;
+  const Symbol* symbol = find_symbol(key);
+  if (!symbol) return find<Function>(key, cudaErrorInvalidDeviceFunction);
+  require(symbol->is_kernel, cudaErrorInvalidDeviceFunction);
+  try {
+    return of(symbol->binary).function(symbol->name);
+  } catch (const Failure& failure) {
+    if (failure.error != cudaErrorSymbolNotFound) throw;
+    say("the PTX in " + symbol->binary.name + " has no kernel " + symbol->name);
+    throw Failure{cudaErrorInvalidDeviceFunction};
   }
-  require(found->second.result != HEDDLE_ERROR_NOT_FOUND, cudaErrorInvalidDeviceFunction);
-  check(found->second.result);
-  return found->second.value;
 }
 
 Variable Modules::variable(const void* key) {
-  if (const auto found = variables_.find(key); found != variables_.end()) return found->second;
-  const Symbol* symbol = registry_.find(key);
+  if (const auto found = managed_by_address_.find(key); found != managed_by_address_.end()) {
+    return found->second;
+  }
+  const Symbol* symbol = find_symbol(key);
   require(symbol && !symbol->is_kernel, cudaErrorInvalidSymbol);
-  const Variable variable = find_variable(module_of(*symbol->binary), symbol->name);
-  return variables_[key] = variable;
+  try {
+    return of(symbol->binary).variable(symbol->name);
+  } catch (const Failure& failure) {
+    require(failure.error != cudaErrorSymbolNotFound, cudaErrorInvalidSymbol);
+    throw;
+  }
 }
 
-Variable Modules::find_variable(heddle_module* module, const std::string& name) {
-  uint64_t address = 0;
-  uint64_t bytes = 0;
-  const heddle_result result =
-      heddle_find_variable(device_, module, name.c_str(), &address, &bytes);
-  require(result != HEDDLE_ERROR_NOT_FOUND, cudaErrorInvalidSymbol);
-  check(result);
-  return {reinterpret_cast<char*>(address), bytes};
+void Modules::unload(Module& module) {
+  if (module.loaded) context_.device.attempt(heddle_unload_module, module.loaded);
+  if (module.binary && module.binary->managed_home == &context_) {
+    module.binary->managed_home = nullptr;
+  }
+  by_binary_.erase(module.binary);
+  modules_.remove_if([&](const Module& other) { return &other == &module; });
+}
+
+void Modules::drop(const Binary& binary) {
+  const auto entry = by_binary_.extract(&binary);
+  if (entry.empty()) return;
+  entry.mapped()->binary = nullptr;
+  // Static destructors may yet read managed variables.
+  if (binary.managed_variables.empty() && !has_backlog()) unload(*entry.mapped());
+}
+
+void Modules::unload_all() {
+  while (!modules_.empty()) unload(modules_.back());
+}
+
+void Modules::forget_all() {
+  for (Binary* binary : binaries_with_managed_variables()) binary->managed_home = nullptr;
+  by_binary_.clear();
+  managed_by_address_.clear();
+  modules_.clear();
+}
+
+std::vector<Binary*> Modules::binaries_with_managed_variables() const {
+  std::vector<Binary*> binaries;
+  for (const Module& module : modules_) {
+    if (module.binary && module.binary->managed_home == &context_)
+      binaries.push_back(module.binary);
+  }
+  return binaries;
+}
+
+void unload_everywhere(const Binary& binary) {
+  for (Device& device : devices()) {
+    for (const auto& context : device.contexts) context->modules.drop(binary);
+  }
 }
 
 }  // namespace heddle::cuda

@@ -3,6 +3,9 @@
 #include <driver_types.h>
 
 #include <cstdint>
+#include <list>
+#include <map>
+#include <string>
 #include <unordered_map>
 
 #include "heddle/driver.h"
@@ -12,10 +15,22 @@ namespace heddle::cuda {
 
 // CUDA's limit on a block's shared memory, unless the kernel opts in to more.
 constexpr uint32_t kDefaultSharedBytes = 48 << 10;
+// A block gets its shared memory in units of this.
+constexpr uint32_t kSharedGranule = 256;
 
-struct Function {
+class Module;
+
+// A kernel in one context.
+struct Function : Object {
+  Function(Module& holder, std::string ptx_name) : module(holder), name(std::move(ptx_name)) {}
+
+  // How many blocks one SM can hold.
+  unsigned occupancy(unsigned threads, size_t dynamic_shared_bytes) const;
+
+  Module& module;
+  const std::string name;
+  cudaError_t error = cudaSuccess;  // It is kept, so that the GPU gives its reason only once.
   const heddle_kernel* kernel = nullptr;
-  const char* name = nullptr;
   uint32_t max_dynamic_shared_bytes = 0;
   int preferred_carveout = cudaSharedmemCarveoutDefault;
 };
@@ -25,34 +40,55 @@ struct Variable {
   uint64_t bytes = 0;
 };
 
-// Loads each registered binary when something in it is first used.
+// Code that has been loaded into one context.
+class Module : public Object {
+ public:
+  explicit Module(Context& owner) : context(owner) {}
+
+  // These throw cudaErrorSymbolNotFound.
+  Function& function(const std::string& name);
+  Variable variable(const std::string& name);
+  std::vector<std::string> kernel_names() const;
+
+  Context& context;
+  Binary* binary = nullptr;  // Null if the program loaded it, or once the binary has gone.
+  std::vector<Image> images;
+  cudaError_t error = cudaSuccess;
+  heddle_module* loaded = nullptr;
+
+ private:
+  std::map<std::string, Function> functions_;
+  std::map<std::string, Variable> variables_;
+};
+
+// A context's modules.
 class Modules {
  public:
-  Modules(heddle_device* device, const Registry& registry) : device_(device), registry_(registry) {}
+  explicit Modules(Context& context) : context_(context) {}
 
+  // `key` is a host stub's address, or the handle of a Symbol or a Function.
   Function& function(const void* key);
   Variable variable(const void* key);
 
   // Also points the host's side of its managed variables at their memory.
-  void load(const Binary& binary);
-  void unload(const Binary& binary);
+  Module& of(Binary& binary);
+  Module& load(std::vector<Image> images);
+  // No work may still use it.
+  void unload(Module& module);
+  // Unloads it if that can be done without waiting for the program.
+  void drop(const Binary& binary);
+  void unload_all();
+  void forget_all();
+
+  std::vector<Binary*> binaries_with_managed_variables() const;
 
  private:
-  // Failures are kept too, so that the GPU gives its reason only once.
-  template <class T>
-  struct Outcome {
-    heddle_result result = HEDDLE_OK;
-    T value{};
-  };
-
-  heddle_module* module_of(const Binary& binary);
-  Variable find_variable(heddle_module* module, const std::string& name);
-
-  heddle_device* device_;
-  const Registry& registry_;
-  std::unordered_map<const Binary*, Outcome<heddle_module*>> modules_;
-  std::unordered_map<const void*, Outcome<Function>> functions_;
-  std::unordered_map<const void*, Variable> variables_;
+  Context& context_;
+  std::list<Module> modules_;
+  std::unordered_map<const Binary*, Module*> by_binary_;
+  std::unordered_map<const void*, Variable> managed_by_address_;
 };
+
+void unload_everywhere(const Binary& binary);
 
 }  // namespace heddle::cuda

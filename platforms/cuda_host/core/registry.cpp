@@ -1,33 +1,42 @@
 #include "platforms/cuda_host/core/registry.h"
 
-#include <utility>
+#include <unordered_map>
+
+#include "heddle/gpu_config.h"
+#include "platforms/cuda_host/core/runtime.h"
 
 namespace heddle::cuda {
+namespace {
 
-Binary& Registry::add_binary(const void* wrapper, std::string name) {
-  return binaries_.emplace_back(Binary{wrapper, std::move(name)});
-}
+// Several binaries may register one template's instance. The first that remains serves.
+std::unordered_map<const void*, std::vector<Symbol*>> symbols_by_key;
 
-void Registry::add_symbol(Binary& binary, const void* key, const char* name, bool is_kernel) {
-  symbols_[key].push_back({key, &binary, name, is_kernel});
-  binary.keys.push_back(key);
-}
+}  // namespace
 
-void Registry::add_managed_variable(Binary& binary, void** host_pointer, const char* name) {
-  binary.managed_variables.push_back({host_pointer, name});
-}
-
-void Registry::remove(const Binary& binary) {
-  for (const void* key : binary.keys) {
-    symbols_[key].remove_if([&](const Symbol& symbol) { return symbol.binary == &binary; });
-    if (symbols_[key].empty()) symbols_.erase(key);
+Binary::~Binary() {
+  for (const void* key : keys_) {
+    std::erase_if(symbols_by_key[key], [&](Symbol* each) { return &each->binary == this; });
+    if (symbols_by_key[key].empty()) symbols_by_key.erase(key);
   }
-  binaries_.remove_if([&](const Binary& other) { return &other == &binary; });
 }
 
-const Symbol* Registry::find(const void* key) const {
-  const auto found = symbols_.find(key);
-  return found == symbols_.end() ? nullptr : &found->second.front();
+Symbol& Binary::symbol(const std::string& ptx_name, bool is_kernel) {
+  return symbols_.try_emplace(ptx_name, *this, ptx_name, is_kernel).first->second;
+}
+
+const std::vector<std::string>& Binary::kernel_names() {
+  if (!kernel_names_) kernel_names_ = cuda::kernel_names(images, config().compute_capability);
+  return *kernel_names_;
+}
+
+void Binary::add_key(const void* key, const char* ptx_name, bool is_kernel) {
+  symbols_by_key[key].push_back(&symbol(ptx_name, is_kernel));
+  keys_.push_back(key);
+}
+
+Symbol* find_symbol(const void* key) {
+  const auto found = symbols_by_key.find(key);
+  return found != symbols_by_key.end() ? found->second.front() : try_find<Symbol>(key);
 }
 
 }  // namespace heddle::cuda

@@ -1,48 +1,59 @@
+// The device code that a program has announced. Nothing here needs a GPU.
 #pragma once
 
-#include <list>
+#include <map>
+#include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
+
+#include "platforms/cuda_host/core/images.h"
+#include "platforms/cuda_host/core/object.h"
 
 namespace heddle::cuda {
 
-// The device code of one translation unit or, with -rdc, of one whole link.
-struct Binary {
+struct Binary;
+
+// A kernel or a variable, in no particular context.
+struct Symbol : Object {
+  Symbol(Binary& holder, std::string ptx_name, bool kernel)
+      : binary(holder), name(std::move(ptx_name)), is_kernel(kernel) {}
+
+  Binary& binary;
+  const std::string name;
+  const bool is_kernel;
+};
+
+// The code of one translation unit, one link with -rdc, or one library. Each context loads it when
+// something in it is first used.
+struct Binary : Object {
   struct ManagedVariable {
     void** host_pointer;
     std::string name;
   };
 
-  const void* wrapper;
-  std::string name;  // Of the executable or library.
+  Binary(std::string origin, const void* nvcc_wrapper)
+      : name(std::move(origin)), wrapper(nvcc_wrapper) {}
+  ~Binary() override;
+
+  Symbol& symbol(const std::string& ptx_name, bool is_kernel);
+  // Of a library, which need not be loaded anywhere.
+  const std::vector<std::string>& kernel_names();
+  // `key` is the address by which host code knows it.
+  void add_key(const void* key, const char* ptx_name, bool is_kernel);
+
+  const std::string name;
+  const void* const wrapper;
+  std::vector<Image> images;  // If there is no wrapper.
   std::vector<ManagedVariable> managed_variables;
-  std::vector<const void*> keys;  // Of its symbols.
-};
-
-// A kernel or a variable.
-struct Symbol {
-  const void* key;  // The address by which host code knows it.
-  Binary* binary;
-  std::string name;
-  bool is_kernel;
-};
-
-// What the program's constructors have announced. Nothing here needs the GPU.
-class Registry {
- public:
-  Binary& add_binary(const void* wrapper, std::string name);
-  void add_symbol(Binary& binary, const void* key, const char* name, bool is_kernel);
-  void add_managed_variable(Binary& binary, void** host_pointer, const char* name);
-  void remove(const Binary& binary);
-
-  const Symbol* find(const void* key) const;
-  const std::list<Binary>& binaries() const { return binaries_; }
+  Context* managed_home = nullptr;  // Where its managed variables are.
 
  private:
-  std::list<Binary> binaries_;
-  // Several binaries may register one template's instance. The first that remains serves.
-  std::unordered_map<const void*, std::list<Symbol>> symbols_;
+  std::map<std::string, Symbol> symbols_;
+  std::vector<const void*> keys_;
+  std::optional<std::vector<std::string>> kernel_names_;
 };
+
+// By its key or its handle. May be null.
+Symbol* find_symbol(const void* key);
 
 }  // namespace heddle::cuda

@@ -5,12 +5,12 @@
 #include <atomic>
 #include <cstdlib>
 #include <memory>
-#include <mutex>
-#include <optional>
 #include <string>
 
-#include "platforms/cuda_host/core/failure.h"
+#include "platforms/cuda_host/core/context.h"
+#include "platforms/cuda_host/core/scheduler.h"
 #include "platforms/host/exit_status.h"
+#include "platforms/host/host.h"
 #include "platforms/host/stats_file.h"
 
 // The linker sends this library's static destructors here, so none ever runs. Otherwise the model's
@@ -22,156 +22,100 @@ extern "C" int __wrap___cxa_atexit(void (* /*destroy*/)(void*), void* /*object*/
 namespace heddle::cuda {
 namespace {
 
-class Runtime {
- public:
-  static Runtime& instance() {
-    static Runtime runtime;
-    return runtime;
+pid_t process = getpid();
+std::string stats_path;
+GpuConfig the_config;
+std::atomic<bool> started = false;
+std::unique_ptr<Host> the_host;
+std::deque<Device> the_devices;
+
+void start() {
+  const char* text = std::getenv("HEDDLE_CONFIG");
+  const char* stats = std::getenv("HEDDLE_STATS");
+  const GpuConfig& config = the_config =
+      text ? GpuConfig::from_toml(text, "HEDDLE_CONFIG") : GpuConfig::preset("v100");
+  stats_path = stats ? stats : "";
+  process = getpid();
+  the_host = std::make_unique<Host>(
+      config, HostOptions{.stats_path = stats_path, .devices = config.host.devices});
+  for (unsigned number = 0; number < config.host.devices; ++number) {
+    the_devices.emplace_back(number, the_host->device(number));
   }
+  if (config.host.async) run_freely();
+  started = true;
+}
 
-  cudaError_t call(const std::function<void(Context&)>& body, AfterFault after_fault) {
-    const Lock lock(*this);
-    if (sticky_error_ != cudaSuccess && after_fault == AfterFault::kFail) return sticky_error_;
-    return simulate([&](heddle_device*) { body(*context_); });
-  }
-
-  void edit_registry(const std::function<void(Registry&)>& body) {
-    const Lock lock(*this);
-    body(registry_);
-  }
-
-  void remove(Binary& binary) {
-    if (!can_clean_up()) return;
-    const Lock lock(*this);
-    if (host_) simulate([&](heddle_device*) { context_->modules.unload(binary); });
-    registry_.remove(binary);
-  }
-
-  cudaError_t sticky_error() const { return sticky_error_; }
-
-  cudaError_t reset() {
-    const Lock lock(*this);
-    if (!host_) return cudaSuccess;
-    finish_work();
-    sticky_error_ = cudaSuccess;
-    return simulate([&](heddle_device* device) {
-      check(heddle_reset(device));
-      context_->memory.take_back_all_pages();
-      context_.emplace(*host_, device, registry_);
-      // Host code asks for its managed variables only once.
-      for (const Binary& binary : registry_.binaries()) {
-        if (!binary.managed_variables.empty()) context_->modules.load(binary);
-      }
-    });
-  }
-
-  void finish() {
-    if (!can_clean_up()) return;
-    const Lock lock(*this);
-    if (!host_) return;
-    finish_work();
-    write_stats();
-  }
-
- private:
-  class Lock {
-   public:
-    explicit Lock(Runtime& runtime) : guard_(runtime.mutex_) { held_by_this_thread = true; }
-    ~Lock() { held_by_this_thread = false; }
-
-    static inline thread_local bool held_by_this_thread = false;
-
-   private:
-    std::lock_guard<std::mutex> guard_;
-  };
-
-  // Not if a signal handler exits in the middle of a call, nor in a forked child.
-  bool can_clean_up() const { return !Lock::held_by_this_thread && getpid() == process_; }
-
-  void start() {
-    const char* config = std::getenv("HEDDLE_CONFIG");
-    const char* stats = std::getenv("HEDDLE_STATS");
-    stats_path_ = stats ? stats : "";
-    process_ = getpid();
-    host_ = std::make_unique<Host>(
-        config ? GpuConfig::from_toml(config, "HEDDLE_CONFIG") : GpuConfig::preset("v100"),
-        HostOptions{.stats_path = stats_path_});
-    host_->run([&](heddle_device* device) {
-      device_ = device;
-      context_.emplace(*host_, device, registry_);
-    });
-  }
-
-  cudaError_t simulate(const std::function<void(heddle_device*)>& work) {
-    try {
-      if (!host_) start();
-      host_->run(work);
-      return cudaSuccess;
-    } catch (const Failure& failure) {
-      return failure.error;
-    } catch (const DriverFailure& failure) {
-      return interpret(failure.result);
-    } catch (const ConfigError& error) {
-      end_process(kExitBadInput, error.what());
-    } catch (const StatsFileError& error) {
-      end_process(kExitBadInput, error.what());
-    } catch (const std::exception& error) {
-      end_process(kExitCannot, error.what());
-    }
-  }
-
-  cudaError_t interpret(heddle_result result) {
-    if (result == HEDDLE_ERROR_TIMEOUT) end_process(kExitCannot, heddle_result_text(result));
-    if (result != HEDDLE_ERROR_FAULT) return error_of(result);
-    if (sticky_error_ != cudaSuccess) return sticky_error_;
-
-    const heddle_fault_code fault = heddle_get_fault(device_).code;
-    const bool at_limit = fault == HEDDLE_FAULT_CYCLE_LIMIT;
-    // Many programs abort at their first error, and then no exit handler runs.
-    if (at_limit || is_replaceable_file(stats_path_)) write_stats();
-    if (at_limit) end_process(kExitCycleLimit);
-    return sticky_error_ = error_of(fault);
-  }
-
-  void finish_work() {
-    simulate([](heddle_device* device) { check(heddle_synchronize(device)); });
-  }
-
-  void write_stats() const {
-    try {
-      host_->write_stats();
-    } catch (const StatsFileError& error) {
-      end_process(kExitCannot, error.what());
-    }
-  }
-
-  std::mutex mutex_;
-  Registry registry_;
-  pid_t process_ = getpid();
-  std::string stats_path_;
-  std::unique_ptr<Host> host_;
-  heddle_device* device_ = nullptr;
-  std::optional<Context> context_;
-  std::atomic<cudaError_t> sticky_error_ = cudaSuccess;
-};
+// Not if a signal handler or a host function exits, nor in a forked child.
+bool can_clean_up() {
+  return !this_thread().is_inside && !this_thread().runs_host_function && getpid() == process;
+}
 
 // This runs after the program's own destructors, and before those of SystemC.
-[[gnu::destructor]] void finish_at_exit() { Runtime::instance().finish(); }
+[[gnu::destructor]] void finish_at_exit() {
+  if (!can_clean_up() || !the_host) return;
+  enter([] {
+    finish_for_exit();
+    save_stats(true);
+  });
+}
 
 }  // namespace
 
-cudaError_t with_context(const std::function<void(Context&)>& body, AfterFault after_fault) {
-  return Runtime::instance().call(body, after_fault);
+cudaError_t enter(Body<void> body) {
+  if (this_thread().runs_host_function) return cudaErrorNotPermitted;
+  const CallLock lock;
+  try {
+    if (!the_host) start();
+    body();
+    return cudaSuccess;
+  } catch (const Failure& failure) {
+    return failure.error;
+  } catch (const ConfigError& error) {
+    end_process(kExitBadInput, error.what());
+  } catch (const StatsFileError& error) {
+    end_process(kExitBadInput, error.what());
+  } catch (const std::exception& error) {
+    end_process(kExitCannot, error.what());
+  }
 }
 
-void with_registry(const std::function<void(Registry&)>& body) {
-  Runtime::instance().edit_registry(body);
+void enter_early(Body<void> body) {
+  const CallLock lock;
+  body();
 }
 
-void remove_binary(Binary& binary) { Runtime::instance().remove(binary); }
+void unregister(Binary& binary) {
+  if (!can_clean_up()) return;
+  if (the_host) enter([&] { unload_everywhere(binary); });
+  enter_early([&] { destroy(binary); });
+}
 
-cudaError_t sticky_error() { return Runtime::instance().sticky_error(); }
+bool has_started() { return started; }
 
-cudaError_t reset_device() { return Runtime::instance().reset(); }
+Host& host() { return *the_host; }
+
+const GpuConfig& config() { return the_config; }
+
+std::string take_diagnostics() { return the_host->take_diagnostics(); }
+
+std::deque<Device>& devices() { return the_devices; }
+
+Device& device_at(int number) {
+  require(static_cast<size_t>(number) < the_devices.size(), cudaErrorInvalidDevice);
+  return the_devices[number];
+}
+
+void save_stats(bool is_last_chance) {
+  try {
+    if (is_last_chance || is_replaceable_file(stats_path)) the_host->write_stats();
+  } catch (const StatsFileError& error) {
+    end_process(kExitCannot, error.what());
+  }
+}
+
+ThreadState& this_thread() {
+  thread_local ThreadState state;
+  return state;
+}
 
 }  // namespace heddle::cuda

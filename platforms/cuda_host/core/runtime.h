@@ -1,32 +1,61 @@
-// The process's one simulated GPU, behind one lock. The libraries with CUDA's own names and ABIs
-// are thin layers over this.
+// The process's simulated GPUs, behind one lock. The libraries with CUDA's own names and ABIs are
+// thin layers over this one.
 #pragma once
 
 #include <driver_types.h>
 
-#include <functional>
+#include <deque>
+#include <string>
 
-#include "platforms/cuda_host/core/context.h"
-#include "platforms/cuda_host/core/registry.h"
+#include "platforms/cuda_host/core/body.h"
+
+namespace heddle {
+class Host;
+struct GpuConfig;
+}  // namespace heddle
 
 namespace heddle::cuda {
 
-enum class AfterFault { kFail, kGoOn };
+class Context;
+class Device;
+struct Binary;
 
-// Runs `body` inside the simulation, which starts at the first call, and returns the error that it
-// throws. After a fault, the result is that fault's error until reset_device(), except for kGoOn.
-cudaError_t with_context(const std::function<void(Context&)>& body,
-                         AfterFault after_fault = AfterFault::kFail);
+// Runs `body` under the lock, and returns the error that it throws. The first call builds the GPUs.
+// All else in this library is used from inside.
+cudaError_t enter(Body<void> body);
+// The same without the GPUs, for the registry alone.
+void enter_early(Body<void> body);
+// Forgets a binary whose executable or library is going. Call it from outside.
+void unregister(Binary& binary);
 
-// Does not start the simulation.
-void with_registry(const std::function<void(Registry&)>& body);
+// May be called from outside.
+bool has_started();
 
-// Finishes the queued work, then forgets the binary.
-void remove_binary(Binary& binary);
+Host& host();
+const GpuConfig& config();
+std::deque<Device>& devices();
+Device& device_at(int number);
 
-// The error of the fault that has been noticed, or cudaSuccess.
-cudaError_t sticky_error();
+// The causes of refusals and faults since the last call.
+std::string take_diagnostics();
 
-cudaError_t reset_device();
+// Statistics so far, for when the process may end without its exit handlers.
+void save_stats(bool is_last_chance);
+
+// It has no destructor, so that static destructors can call CUDA too.
+struct ThreadState {
+  struct Pushed {
+    Context* context;
+    Pushed* below;
+  };
+
+  Context* context = nullptr;
+  Pushed* below = nullptr;
+  cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
+  bool runs_host_function = false;
+  bool is_inside = false;
+};
+
+ThreadState& this_thread();
 
 }  // namespace heddle::cuda

@@ -1,100 +1,116 @@
 #include "platforms/cuda_host/core/streams.h"
 
 #include <algorithm>
-#include <chrono>
 #include <utility>
 
-#include "platforms/cuda_host/core/failure.h"
+#include "platforms/cuda_host/core/capture.h"
+#include "platforms/cuda_host/core/context.h"
+#include "platforms/cuda_host/core/runtime.h"
 
 namespace heddle::cuda {
-namespace {
 
-constexpr unsigned kLegacyRing = 0;
-constexpr std::chrono::microseconds kPollStep{20};
-
-}  // namespace
-
-uintptr_t new_handle() {
-  static uintptr_t last = 0x1000;  // Past the handles of the default streams.
-  return last += 16;
-}
-
-bool poll(Host& host, heddle_device* device, heddle_fence fence) {
-  heddle_result result = heddle_poll(device, fence);
-  if (result == HEDDLE_NOT_READY) {
-    host.sleep(kPollStep);
-    result = heddle_poll(device, fence);
-  }
-  if (result == HEDDLE_NOT_READY) return false;
-  check(result);
-  return true;
-}
-
-cudaStream_t Streams::create(unsigned flags, int priority) {
+Stream::Stream(Context& owner, Role its_role, unsigned its_flags, int priority)
+    : context(owner),
+      role(its_role),
+      flags(its_flags),
+      queue(std::make_shared<Queue>(owner, std::clamp(priority, kGreatestPriority, 0),
+                                    role == kLegacy ? std::optional(kLegacyRing) : std::nullopt)) {
   require(flags == cudaStreamDefault || flags == cudaStreamNonBlocking);
-  const auto emptiest = std::min_element(rings_.begin() + 1, rings_.end(),
-                                         [](Ring a, Ring b) { return a.streams < b.streams; });
-  ++emptiest->streams;
-  const Stream stream{static_cast<unsigned>(emptiest - rings_.begin()), flags,
-                      std::clamp(priority, kGreatestPriority, 0), new_handle()};
-  return streams_.emplace(reinterpret_cast<cudaStream_t>(stream.id), stream).first->first;
+  context.streams.push_back(this);
 }
 
-void Streams::destroy(cudaStream_t handle) {
-  const auto stream = streams_.extract(handle);
-  require(!stream.empty(), cudaErrorInvalidResourceHandle);
-  --rings_[stream.mapped().ring].streams;
+Stream::~Stream() {
+  if (const std::shared_ptr<Capture> its_capture = capture) its_capture->lose(*this);
+  std::erase(context.streams, this);
 }
 
-const Stream& Streams::find(cudaStream_t handle) {
-  if (handle == nullptr || handle == cudaStreamLegacy) return legacy_;
-  if (handle == cudaStreamPerThread) {
-    cudaStream_t& own = per_thread_[std::this_thread::get_id()];
-    if (!own) own = create(cudaStreamDefault, 0);
-    handle = own;
+Stream& Stream::of_this_thread(Context& owner) {
+  Stream*& own = owner.per_thread_streams[&this_thread()];
+  if (!own) own = &create<Stream>(&owner, owner, kPerThread, cudaStreamDefault, 0);
+  return *own;
+}
+
+void Stream::retire() {
+  require(role == kCreated, cudaErrorInvalidResourceHandle);
+  std::erase_if(context.orphans, [](const auto& orphan) { return orphan.end->is_reached(); });
+  context.orphans.push_back({queue->end(), blocks_legacy_});
+  destroy(*this);
+}
+
+void Stream::order_legacy_after_others() {
+  for (Stream* other : context.streams) {
+    if (other->capture && other->flags != cudaStreamNonBlocking) {
+      other->capture->invalidate(cudaErrorStreamCaptureImplicit);
+    }
+    if (std::exchange(other->blocks_legacy_, false)) queue->hold_until(other->queue->end());
   }
-  const auto found = streams_.find(handle);
-  require(found != streams_.end(), cudaErrorInvalidResourceHandle);
-  return found->second;
-}
-
-void Streams::order(unsigned ring, unsigned after) {
-  heddle_fence fence;
-  check(heddle_insert_fence(device_, after, &fence));
-  check(heddle_order_after(device_, ring, fence));
-}
-
-void Streams::order_legacy_after_others() {
-  for (unsigned ring = 0; ring < rings_.size(); ++ring) {
-    if (std::exchange(rings_[ring].blocks_legacy, false)) order(kLegacyRing, ring);
+  for (Context::Orphan& orphan : context.orphans) {
+    if (std::exchange(orphan.blocks_legacy, false)) queue->hold_until(orphan.end);
   }
 }
 
-unsigned Streams::ring_for_work(cudaStream_t handle) {
-  const Stream& stream = find(handle);
-  if (stream.ring == kLegacyRing) {
+Queue& Stream::queue_for_work() {
+  if (capture) capture->invalidate(cudaErrorStreamCaptureUnsupported);
+  if (role == kLegacy) {
     order_legacy_after_others();
-    for (Ring& ring : rings_) ring.behind_legacy = true;
-  } else if (stream.flags != cudaStreamNonBlocking) {
-    Ring& ring = rings_[stream.ring];
-    if (std::exchange(ring.behind_legacy, false)) order(stream.ring, kLegacyRing);
-    ring.blocks_legacy = true;
+  } else if (flags != cudaStreamNonBlocking) {
+    const MarkerPtr legacy_end = context.legacy_stream->queue->end();
+    if (std::exchange(legacy_seen_, legacy_end) != legacy_end) queue->hold_until(legacy_end);
+    blocks_legacy_ = true;
   }
-  return stream.ring;
+  return *queue;
 }
 
-heddle_fence Streams::end_of(cudaStream_t handle) {
-  const unsigned ring = find(handle).ring;
-  if (ring == kLegacyRing) order_legacy_after_others();
-  heddle_fence fence;
-  check(heddle_insert_fence(device_, ring, &fence));
-  return fence;
+MarkerPtr Stream::end() {
+  return role == kLegacy || capture ? queue_for_work().end() : queue->end();
 }
 
-void Streams::synchronize(cudaStream_t handle) { check(heddle_wait(device_, end_of(handle))); }
+void Stream::submit(Operation operation) {
+  if (capture) return capture->add(*this, std::move(operation));
+  enqueue(queue_for_work(), std::move(operation));
+}
 
-void Streams::synchronize_all() { check(heddle_synchronize(device_)); }
+void Stream::record(Event& event, bool is_external) {
+  require(&event.context == &context, cudaErrorInvalidResourceHandle);
+  if (is_external) {
+    require(capture != nullptr, cudaErrorIllegalState);
+    submit(RecordEvent{event.handle()});
+  } else if (capture) {
+    capture->require_valid();
+    event.last.reset();
+    event.capture = capture;
+    event.frontier = frontier;
+  } else {
+    event.record_on(queue_for_work());
+  }
+}
 
-bool Streams::is_idle(cudaStream_t handle) { return poll(host_, device_, end_of(handle)); }
+void Stream::await(Event& event, bool is_external) {
+  if (is_external) {
+    require(capture != nullptr, cudaErrorIllegalState);
+    submit(AwaitEvent{event.handle()});
+  } else if (const std::shared_ptr<Capture> events_capture = event.capture.lock()) {
+    events_capture->join(*this, event.frontier);
+  } else if (!capture) {
+    queue_for_work().hold_until(event.last);
+  } else if (event.last) {
+    capture->invalidate(cudaErrorStreamCaptureIsolation);
+  }
+}
+
+Event::Event(Context& owner, unsigned its_flags) : context(owner), flags(its_flags) {
+  require((flags & ~(cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess)) == 0);
+  require(!(flags & cudaEventInterprocess) || (flags & cudaEventDisableTiming));
+}
+
+void Event::record_on(Queue& queue) {
+  last = flags & cudaEventDisableTiming ? queue.end() : queue.stamp();
+  capture.reset();
+}
+
+MarkerPtr Event::marker() {
+  if (const auto its_capture = capture.lock()) its_capture->invalidate(cudaErrorCapturedEvent);
+  return last;
+}
 
 }  // namespace heddle::cuda

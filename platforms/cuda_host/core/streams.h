@@ -2,65 +2,73 @@
 
 #include <driver_types.h>
 
-#include <array>
-#include <cstdint>
-#include <thread>
-#include <unordered_map>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
 
-#include "heddle/driver.h"
-#include "platforms/host/host.h"
+#include "platforms/cuda_host/core/object.h"
+#include "platforms/cuda_host/core/operations.h"
+#include "platforms/cuda_host/core/queue.h"
 
 namespace heddle::cuda {
 
-// Handles are numbers that are never used twice, so a stale one is always refused.
-uintptr_t new_handle();
+class Capture;
+struct Event;
 
-// Whether the GPU has reached the fence. If not, it gets a fixed step of time in which to do so.
-bool poll(Host& host, heddle_device* device, heddle_fence fence);
+// The nodes on which the next captured one will depend.
+using Frontier = std::vector<cudaGraphNode_t>;
 
-struct Stream {
-  unsigned ring = 0;
-  unsigned flags = cudaStreamDefault;
-  int priority = 0;
-  uintptr_t id = 0;
-};
-
-// Maps streams onto rings. The legacy stream has a ring to itself. When the others outnumber the
-// rings they share, which orders their work more than CUDA asks but never less.
-class Streams {
+class Stream : public Object {
  public:
-  static constexpr int kGreatestPriority = -5;
+  enum Role { kLegacy, kPerThread, kCreated };
 
-  Streams(Host& host, heddle_device* device) : host_(host), device_(device) {}
+  Stream(Context& owner, Role its_role, unsigned its_flags, int priority);
+  ~Stream() override;
 
-  cudaStream_t create(unsigned flags, int priority);
-  void destroy(cudaStream_t handle);
-  const Stream& find(cudaStream_t handle);
+  static Stream& of_this_thread(Context& owner);
 
-  // The ring on which to queue the stream's next work, made to wait for all that must come first.
-  unsigned ring_for_work(cudaStream_t handle);
+  // Queues it, or captures it.
+  void submit(Operation operation);
+  // The queue, made to wait for all that must come first. Refused during a capture.
+  Queue& queue_for_work();
+  MarkerPtr end();
 
-  void synchronize(cudaStream_t handle);
-  void synchronize_all();
-  bool is_idle(cudaStream_t handle);
+  // An external one becomes a node of a capture. Others only link its streams.
+  void record(Event& event, bool is_external);
+  void await(Event& event, bool is_external);
+
+  // Its work goes on.
+  void retire();
+
+  Context& context;
+  const Role role;
+  const unsigned flags;
+  const std::shared_ptr<Queue> queue;
+  std::map<cudaLaunchAttributeID, cudaLaunchAttributeValue> hints;
+  std::shared_ptr<Capture> capture;
+  Frontier frontier;
+  std::vector<cudaGraphEdgeData> shown_edges;  // What the program last got with the frontier.
 
  private:
-  struct Ring {
-    unsigned streams = 0;
-    bool blocks_legacy = false;  // It has work that the legacy stream is not yet ordered after.
-    bool behind_legacy = false;  // The reverse.
-  };
-
-  heddle_fence end_of(cudaStream_t handle);
-  void order(unsigned ring, unsigned after);
   void order_legacy_after_others();
 
-  Host& host_;
-  heddle_device* device_;
-  const Stream legacy_{.id = new_handle()};
-  std::unordered_map<cudaStream_t, Stream> streams_;
-  std::unordered_map<std::thread::id, cudaStream_t> per_thread_;
-  std::array<Ring, HEDDLE_USER_RINGS> rings_;
+  bool blocks_legacy_ = false;  // It has work that the legacy stream is not yet ordered after.
+  MarkerPtr legacy_seen_;
+};
+
+struct Event : Object {
+  Event(Context& owner, unsigned its_flags);
+
+  void record_on(Queue& queue);
+  // Null if it was never recorded. Refused if it was last recorded in a capture.
+  MarkerPtr marker();
+
+  Context& context;
+  const unsigned flags;
+  MarkerPtr last;
+  std::weak_ptr<Capture> capture;
+  Frontier frontier;
 };
 
 }  // namespace heddle::cuda

@@ -5,21 +5,19 @@
 #include <string>
 #include <utility>
 
-#include "platforms/cuda_host/cudart/api.h"
+#include "platforms/cuda_host/api/forward.h"
+#include "platforms/cuda_host/core/context.h"
+#include "platforms/cuda_host/core/runtime.h"
 #include "platforms/host/exit_status.h"
 
-using namespace heddle::cudart;
-using heddle::cuda::Binary;
-using heddle::cuda::LaunchShape;
-using heddle::cuda::Registry;
-using heddle::cuda::with_registry;
+using namespace heddle::cuda;
 
 namespace {
 
 // A stack, because the arguments of one launch may make another. It has no destructor, so that
 // static destructors can launch too.
 struct PendingLaunch {
-  LaunchShape shape;
+  cudaLaunchConfig_t config;
   PendingLaunch* outer;
 };
 thread_local PendingLaunch* pending_launch = nullptr;
@@ -38,42 +36,39 @@ extern "C" {
 void** __cudaRegisterFatBinary(void* wrapper) {
   const std::string name = file_that_holds(wrapper);
   Binary* binary = nullptr;
-  with_registry([&](Registry& registry) { binary = &registry.add_binary(wrapper, name); });
+  enter_early([&] { binary = &create<Binary>(nullptr, name, wrapper); });
   return reinterpret_cast<void**>(binary);
 }
 
 // Loading waits for the first use.
 void __cudaRegisterFatBinaryEnd(void** /*handle*/) {}
 
-void __cudaUnregisterFatBinary(void** handle) { heddle::cuda::remove_binary(binary_of(handle)); }
+void __cudaUnregisterFatBinary(void** handle) { unregister(binary_of(handle)); }
 
 void __cudaRegisterFunction(void** handle, const char* stub, char*, const char* name, int, uint3*,
                             uint3*, dim3*, dim3*, int*) {
-  with_registry(
-      [&](Registry& registry) { registry.add_symbol(binary_of(handle), stub, name, true); });
+  enter_early([&] { binary_of(handle).add_key(stub, name, true); });
 }
 
 void __cudaRegisterVar(void** handle, char* shadow, char*, const char* name, int, size_t, int,
                        int) {
-  with_registry(
-      [&](Registry& registry) { registry.add_symbol(binary_of(handle), shadow, name, false); });
+  enter_early([&] { binary_of(handle).add_key(shadow, name, false); });
 }
 
 void __cudaRegisterManagedVar(void** handle, void** host_pointer, char*, const char* name, int,
                               size_t, int, int) {
-  with_registry([&](Registry& registry) {
-    registry.add_managed_variable(binary_of(handle), host_pointer, name);
-  });
+  enter_early([&] { binary_of(handle).managed_variables.push_back({host_pointer, name}); });
 }
 
 char __cudaInitModule(void** handle) {
-  const Binary& binary = binary_of(handle);
-  const cudaError_t error = query([&](Context& context) { context.modules.load(binary); });
+  Binary& binary = binary_of(handle);
+  const cudaError_t error = query([&] {
+    if (!binary.managed_home) current_context().modules.of(binary);
+  });
   if (error != cudaSuccess) {
     // The caller ignores a failure, and would follow a null pointer.
-    heddle::cuda::end_process(heddle::kExitFailed,
-                              "the managed variables of " + binary.name +
-                                  " have no memory: " + cudaGetErrorString(error));
+    end_process(heddle::kExitFailed, "the managed variables of " + binary.name +
+                                         " have no memory: " + cudaGetErrorString(error));
   }
   return 1;
 }
@@ -93,13 +88,16 @@ unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
 cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes,
                                        void* stream) {
   if (!pending_launch) return remember(cudaErrorMissingConfiguration);
-  const LaunchShape shape = pending_launch->shape;
+  const cudaLaunchConfig_t config = pending_launch->config;
   delete std::exchange(pending_launch, pending_launch->outer);
-  *grid = shape.grid;
-  *block = shape.block;
-  *shared_bytes = shape.dynamic_shared_bytes;
-  *static_cast<cudaStream_t*>(stream) = shape.stream;
+  *grid = config.gridDim;
+  *block = config.blockDim;
+  *shared_bytes = config.dynamicSmemBytes;
+  *static_cast<cudaStream_t*>(stream) = config.stream;
   return cudaSuccess;
 }
 
 }  // extern "C"
+
+HEDDLE_ALIAS(__cudaLaunchKernel, cudaLaunchKernel, 6)
+HEDDLE_PER_THREAD(__cudaLaunchKernel, ptsz, 6)

@@ -157,6 +157,12 @@ struct GpuConfig {
     uint64_t max_cycles = 0;             // For all kernels together; 0 is no limit.
   };
 
+  // For the platform that CUDA programs run on. The GPU itself ignores them.
+  struct Host {
+    uint32_t devices = 1;
+    bool async = false;  // Whether the GPUs run on while the program is outside CUDA.
+  };
+
   std::string name;
   uint32_t compute_capability = 0;  // 10 * major + minor.
   Sm sm;
@@ -172,6 +178,7 @@ struct GpuConfig {
   Sysmem sysmem;
   Launch launch;
   Simulation simulation;
+  Host host;
 
   // All of these throw ConfigError.
   static GpuConfig preset(const std::string& name);

@@ -338,7 +338,8 @@ struct heddle_find_packet {
 };
 
 enum heddle_kernel_flag {
-  HEDDLE_KERNEL_RECURSIVE = 1 /* local_bytes covers only one pass through each cycle of calls. */
+  HEDDLE_KERNEL_RECURSIVE = 1, /* local_bytes covers only one pass through each cycle of calls. */
+  HEDDLE_KERNEL_USES_HEAP = 2  /* It can call malloc. */
 };
 
 /* Followed by `parameter_count` of heddle_parameter_record. */
@@ -384,6 +385,10 @@ struct heddle_launch_packet {
   uint64_t local_memory;
   uint64_t local_memory_bytes;
   uint32_t environment[4]; /* %envreg0 to %envreg3. */
+  uint64_t heap;           /* For malloc; a multiple of 16. A new heap starts with 16 zero bytes. */
+  uint64_t heap_bytes;
+  uint32_t priority; /* No block starts while a launch with a higher one has blocks to start. */
+  uint32_t reserved[3];
 };
 
 #endif /* HEDDLE_REGISTERS_H */

@@ -63,7 +63,8 @@ TEST(GpuConfig, PresetsAreCompleteAndConsistent) {
     EXPECT_EQ(GpuConfig::from_toml(text, name).to_toml(), config.to_toml());
     const toml::table file = parse_toml(text, name, 1);
     for (const ConfigKey& key : config_keys()) {
-      EXPECT_TRUE(key.name.starts_with("simulation.") || file.at_path(key.name)) << key.name;
+      const bool is_setting = key.name.starts_with("simulation.") || key.name.starts_with("host.");
+      EXPECT_TRUE(is_setting || file.at_path(key.name)) << key.name;
     }
   }
 }

@@ -65,7 +65,11 @@ struct heddle_options {
   uint32_t staging_bytes; /* The most that heddle_read and heddle_write move at a time. */
   uint32_t slab_bytes;    /* Allocations of up to half this size share a block of this size. */
   bool unified_addresses; /* heddle_alloc_host maps memory at the address that the CPU uses. */
+  uint32_t address_slot;  /* Below HEDDLE_ADDRESS_SLOTS. GPUs in different slots never give their
+                             allocations the same address. */
 };
+
+#define HEDDLE_ADDRESS_SLOTS 8u
 
 /* ---- The device ---- */
 
@@ -132,11 +136,23 @@ enum heddle_result heddle_map(struct heddle_device* device, void* memory, size_t
                               uint64_t* address);
 /* Waits for all queued work, then undoes any of the three calls above. */
 enum heddle_result heddle_free(struct heddle_device* device, uint64_t address);
+/* The same without the wait, for memory that no queued work uses. */
+enum heddle_result heddle_release(struct heddle_device* device, uint64_t address);
 
 /* Finds the allocation that holds `address`. */
 bool heddle_find_allocation(const struct heddle_device* device, uint64_t address,
                             struct heddle_allocation* allocation);
 uint64_t heddle_available_memory(const struct heddle_device* device);
+
+/* Lets `device` reach the allocation at `address` of `owner`, a GPU in another slot on the same
+ * bus, by the same address. `aperture` is the bus address of the owner's own memory. `pages` gets
+ * the whole range that is mapped, which small allocations share. */
+enum heddle_result heddle_map_peer(struct heddle_device* device, const struct heddle_device* owner,
+                                   uint64_t aperture, uint64_t address,
+                                   struct heddle_allocation* pages);
+/* Undoes that, before the owner frees the pages. No queued work may still use them. */
+enum heddle_result heddle_unmap_peer(struct heddle_device* device,
+                                     const struct heddle_allocation* pages);
 
 /* ---- Rings ----
  * Work on one ring runs in order, and rings run side by side. `ring` is below HEDDLE_USER_RINGS.
@@ -206,7 +222,9 @@ enum heddle_result heddle_order_after(struct heddle_device* device, unsigned rin
 enum heddle_result heddle_stamp(struct heddle_device* device, unsigned ring, uint64_t address,
                                 uint64_t value);
 
-/* These three also pass the log to the message hook, and notice faults. */
+/* Acknowledges the interrupt, passes the log to the message hook, and notices a fault. */
+enum heddle_result heddle_service(struct heddle_device* device);
+/* These three do that too, unless the work is known to have finished. */
 enum heddle_result heddle_poll(struct heddle_device* device, struct heddle_fence fence);
 enum heddle_result heddle_wait(struct heddle_device* device, struct heddle_fence fence);
 /* Waits for every ring. */
@@ -235,6 +253,10 @@ struct heddle_launch_config {
   uint32_t block[3];
   uint32_t dynamic_shared_bytes;
   uint32_t environment[4]; /* %envreg0 to %envreg3. */
+  uint32_t priority;       /* Blocks of a launch with a higher one start first. */
+  /* Device memory for a kernel with HEDDLE_KERNEL_USES_HEAP. Clear its first 16 bytes once. */
+  uint64_t heap;
+  uint64_t heap_bytes;
 };
 
 /* Links the images into one module, and gives it memory for its variables. If any variable is
@@ -250,6 +272,10 @@ enum heddle_result heddle_find_kernel(struct heddle_device* device, struct heddl
 enum heddle_result heddle_find_variable(struct heddle_device* device, struct heddle_module* module,
                                         const char* name, uint64_t* address, uint64_t* bytes);
 
+/* Whether heddle_launch would accept this shape. It queues nothing. */
+enum heddle_result heddle_check_launch(const struct heddle_device* device,
+                                       const struct heddle_kernel* kernel,
+                                       const struct heddle_launch_config* config);
 /* `arguments` has a pointer to the value of each parameter. The values are copied at once. */
 enum heddle_result heddle_launch(struct heddle_device* device, unsigned ring,
                                  const struct heddle_kernel* kernel,

@@ -1,0 +1,72 @@
+#include "platforms/cuda_host/core/device.h"
+
+#include <algorithm>
+
+#include "platforms/cuda_host/core/context.h"
+#include "platforms/cuda_host/core/memory.h"
+#include "platforms/cuda_host/core/pools.h"
+#include "platforms/cuda_host/core/runtime.h"
+#include "platforms/host/exit_status.h"
+#include "platforms/host/host.h"
+
+namespace heddle::cuda {
+
+Device::Device(unsigned index, heddle_device* opened)
+    : number(static_cast<int>(index)), driver(opened), info(*heddle_get_info(opened)) {
+  add_context();
+  current_pool = &add_pool();
+  add_pool().release_threshold = UINT64_MAX;
+}
+
+Device::~Device() = default;
+
+cudaError_t Device::simulate(Body<heddle_result> work) {
+  heddle_result result = HEDDLE_OK;
+  host().run([&](heddle_device*) { result = work(); });
+  if (result == HEDDLE_ERROR_TIMEOUT) end_process(kExitCannot, heddle_result_text(result));
+  if (result != HEDDLE_ERROR_FAULT) return error_of(result);
+  if (fault != cudaSuccess) return fault;
+
+  const heddle_fault_code code = heddle_get_fault(driver).code;
+  // Many programs abort at their first error.
+  save_stats(code == HEDDLE_FAULT_CYCLE_LIMIT);
+  if (code == HEDDLE_FAULT_CYCLE_LIMIT) end_process(kExitCycleLimit);
+  return fault = error_of(code);
+}
+
+Context& Device::add_context() { return *contexts.emplace_back(std::make_unique<Context>(*this)); }
+
+Pool& Device::add_pool() { return *pools.emplace_back(std::make_unique<Pool>(*this)); }
+
+unsigned Device::open_contexts() const {
+  return std::count_if(contexts.begin(), contexts.end(),
+                       [](const auto& context) { return context->is_open(); });
+}
+
+void Device::reset() {
+  for (const auto& context : contexts) {
+    if (context->is_open()) context->abandon();
+  }
+  for (const auto& pool : pools) pool->forget_blocks();
+  for (Device& other : devices()) other.peers &= ~bit();
+  peers = 0;
+  memory::forget(*this);
+  call(heddle_reset);
+  fault = cudaSuccess;
+  last_cooperative_launch = {};
+  memory::update_mappings();
+}
+
+uint64_t Device::available_bytes() const { return heddle_available_memory(driver); }
+
+unsigned Device::take_ring() {
+  const auto emptiest = std::min_element(ring_users_.begin() + kLegacyRing + 1, ring_users_.end());
+  ++*emptiest;
+  return emptiest - ring_users_.begin();
+}
+
+bool Device::can_access(const Device& peer) const {
+  return &peer != this && host().aperture(peer.number).has_value();
+}
+
+}  // namespace heddle::cuda

@@ -1,0 +1,196 @@
+// Graphs, built and captured.
+#include "cases.h"
+#include "digits.h"
+
+#if CUDART_VERSION >= 13000
+#define NO_EDGE_DATA nullptr,
+#else
+#define NO_EDGE_DATA
+#endif
+
+using Nodes = std::vector<cudaGraphNode_t>;
+
+static cudaGraph_t new_graph() {
+  cudaGraph_t graph = nullptr;
+  OK(cudaGraphCreate(&graph, 0));
+  return graph;
+}
+
+static cudaGraphNode_t add_digit(cudaGraph_t graph, void (*kernel)(int*, int), int* number,
+                                 int digit, const Nodes& after = {}) {
+  void* arguments[] = {&number, &digit};
+  const cudaKernelNodeParams parameters = {reinterpret_cast<void*>(kernel), 1, 1, 0, arguments};
+  cudaGraphNode_t node = nullptr;
+  OK(cudaGraphAddKernelNode(&node, graph, after.data(), after.size(), &parameters));
+  return node;
+}
+
+static cudaGraphExec_t instantiate(cudaGraph_t graph) {
+  cudaGraphExec_t executable = nullptr;
+  OK(cudaGraphInstantiate(&executable, graph, 0));
+  return executable;
+}
+
+static void run(cudaGraphExec_t executable) {
+  OK(cudaGraphLaunch(executable, nullptr));
+  OK(cudaStreamSynchronize(nullptr));
+}
+
+template <class Work>
+cudaGraph_t capture(const Work& work) {
+  const cudaStream_t stream = new_stream();
+  cudaGraph_t graph = nullptr;
+  OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  work(stream);
+  OK(cudaStreamEndCapture(stream, &graph));
+  return graph;
+}
+
+CASE(a_diamond_of_every_kind_of_node_runs_in_order) {
+  int* numbers = device_array<int>(2);
+  static int copied[3];
+  const cudaGraph_t graph = new_graph(), inner = new_graph();
+  add_digit(inner, append, numbers + 1, 4, {add_digit(inner, slowly_append, numbers + 1, 3)});
+  const cudaMemsetParams fives = {numbers, 0, 5, 4, 2, 1};
+  const cudaHostNodeParams add = {[](void*) { copied[2] += copied[0] + copied[1]; }};
+  cudaGraphNode_t fill, sides[2], join, copy, host;
+  OK(cudaGraphAddMemsetNode(&fill, graph, nullptr, 0, &fives));
+  sides[0] = add_digit(graph, slowly_append, numbers, 1, {fill});
+  OK(cudaGraphAddChildGraphNode(&sides[1], graph, &fill, 1, inner));
+  OK(cudaGraphAddEmptyNode(&join, graph, sides, 2));
+  OK(cudaGraphAddMemcpyNode1D(&copy, graph, &join, 1, copied, numbers, 8, cudaMemcpyDeviceToHost));
+  OK(cudaGraphAddHostNode(&host, graph, &copy, 1, &add));
+  const cudaGraphExec_t executable = instantiate(graph);
+  OK(cudaGraphDestroy(graph));
+  OK(cudaGraphLaunch(executable, new_stream()));
+  OK(cudaGraphLaunch(executable, new_stream()));
+  OK(cudaGraphExecDestroy(executable));
+  OK(cudaDeviceSynchronize());
+  EXPECT(copied[0] == 51 && copied[1] == 534 && copied[2] == 2 * 585);
+}
+
+CASE(edges_can_be_read_and_changed) {
+  int* number = device_array<int>(1);
+  const cudaGraph_t graph = new_graph();
+  cudaGraphNode_t first = add_digit(graph, append, number, 1);
+  cudaGraphNode_t second = add_digit(graph, slowly_append, number, 2, {first});
+  FAILS(cudaErrorInvalidValue, cudaGraphAddDependencies(graph, &first, &second, NO_EDGE_DATA 1));
+  OK(cudaGraphAddDependencies(graph, &second, &first, NO_EDGE_DATA 1));
+  cudaGraphExec_t cycle;
+  FAILS(cudaErrorInvalidValue, cudaGraphInstantiate(&cycle, graph, 0));
+  OK(cudaGraphRemoveDependencies(graph, &first, &second, NO_EDGE_DATA 1));
+  cudaGraphNode_t from[2], to[2], twin;
+  size_t count = 2;
+  OK(cudaGraphGetEdges(graph, from, to, NO_EDGE_DATA & count));
+  EXPECT(count == 1 && from[0] == second && to[0] == first && !from[1]);
+  OK(cudaGraphNodeGetDependentNodes(second, to, NO_EDGE_DATA & count));
+  OK(cudaGraphGetRootNodes(graph, from, &count));
+  EXPECT(count == 1 && to[0] == first && from[0] == second);
+  cudaGraph_t clone;
+  OK(cudaGraphClone(&clone, graph));
+  OK(cudaGraphNodeFindInClone(&twin, first, clone));
+  OK(cudaGraphDestroyNode(twin));
+  FAILS(cudaErrorInvalidValue, cudaGraphAddEmptyNode(&twin, clone, &first, 1));
+  run(instantiate(graph));
+  run(instantiate(clone));
+  EXPECT(value_at(number) == 212);
+}
+
+CASE(an_executable_graph_changes_apart_from_its_original) {
+  int* number = device_array<int>(1);
+  const cudaGraph_t graph = new_graph();
+  const cudaGraphNode_t node = add_digit(graph, append, number, 1);
+  const cudaGraphExec_t executable = instantiate(graph);
+  cudaKernelNodeParams parameters;
+  OK(cudaGraphKernelNodeGetParams(node, &parameters));
+  EXPECT(*static_cast<int*>(parameters.kernelParams[1]) == 1);
+  int digit = 2;
+  void* arguments[] = {&number, &digit};
+  parameters.kernelParams = arguments;
+  OK(cudaGraphKernelNodeSetParams(node, &parameters));
+  run(executable);
+  digit = 3;
+  OK(cudaGraphExecKernelNodeSetParams(executable, node, &parameters));
+  run(executable);
+  cudaGraphExecUpdateResultInfo info;
+  OK(cudaGraphExecUpdate(executable, graph, &info));
+  run(executable);
+  OK(cudaGraphNodeSetEnabled(executable, node, false));
+  run(executable);
+  EXPECT(value_at(number) == 132);
+  add_digit(graph, append, number, 4);
+  FAILS(cudaErrorGraphExecUpdateFailure, cudaGraphExecUpdate(executable, graph, &info));
+  EXPECT(info.result == cudaGraphExecUpdateErrorTopologyChanged);
+}
+
+CASE(a_capture_forks_and_joins_and_runs_nothing) {
+  int* numbers = device_array<int>(2);
+  const cudaStream_t side = new_stream();
+  const cudaEvent_t fork = new_event(), join = new_event();
+  const cudaGraph_t graph = capture([&](cudaStream_t stream) {
+    slowly_append<<<1, 1, 0, stream>>>(numbers, 1);
+    OK(cudaEventRecord(fork, stream));
+    OK(cudaStreamWaitEvent(side, fork));
+    slowly_append<<<1, 1, 0, side>>>(numbers, 2);
+    OK(cudaMemsetAsync(numbers + 1, 7, 4, stream));
+    OK(cudaEventRecord(join, side));
+    OK(cudaStreamWaitEvent(stream, join));
+    cudaStreamCaptureStatus status;
+    size_t count = 0;
+    OK(cudaStreamGetCaptureInfo(stream, &status, nullptr, nullptr, nullptr, NO_EDGE_DATA & count));
+    EXPECT(status == cudaStreamCaptureStatusActive && count == 2);
+    append<<<1, 1, 0, stream>>>(numbers, 3);
+  });
+  EXPECT(value_at(numbers) == 0);
+  run(instantiate(graph));
+  EXPECT(download(numbers, 2) == std::vector<int>{123, 0x07070707});
+}
+
+CASE(what_cannot_be_captured_spoils_the_capture) {
+  int* number = device_array<int>(1);
+  const cudaStream_t stream = new_stream(), side = new_stream();
+  const cudaEvent_t event = new_event();
+  const auto ends_with = [&](cudaError_t error, const auto& work) {
+    cudaGraph_t graph = nullptr;
+    OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    work();
+    FAILS(error, cudaStreamEndCapture(stream, &graph));
+    EXPECT(!graph);
+  };
+  const cudaError_t spoilt = cudaErrorStreamCaptureInvalidated;
+  void* memory;
+  ends_with(spoilt, [&] { FAILS(cudaErrorStreamCaptureUnsupported, cudaMalloc(&memory, 4)); });
+  ends_with(spoilt, [&] { FAILS(cudaErrorStreamCaptureUnsupported, cudaStreamQuery(stream)); });
+  ends_with(spoilt, [&] {
+    FAILS(cudaErrorStreamCaptureImplicit, cudaMemsetAsync(number, 0, 4, cudaStreamLegacy));
+  });
+  ends_with(cudaErrorStreamCaptureUnjoined, [&] {
+    OK(cudaEventRecord(event, stream));
+    OK(cudaStreamWaitEvent(side, event));
+    append<<<1, 1, 0, side>>>(number, 1);
+  });
+  FAILS(cudaErrorStreamCaptureUnsupported,
+        cudaStreamBeginCapture(cudaStreamLegacy, cudaStreamCaptureModeGlobal));
+  append<<<1, 1, 0, side>>>(number, 2);
+  OK(cudaStreamSynchronize(side));
+  EXPECT(value_at(number) == 2);
+}
+
+CASE(a_graphs_allocation_lasts_until_it_is_freed) {
+  int* number = nullptr;
+  const cudaGraphExec_t allocating = instantiate(capture([&](cudaStream_t stream) {
+    OK(cudaMallocAsync(&number, 4, stream));
+    OK(cudaMemsetAsync(number, 0, 4, stream));
+    append<<<1, 1, 0, stream>>>(number, 8);
+  }));
+  const cudaGraphExec_t freeing =
+      instantiate(capture([&](cudaStream_t stream) { OK(cudaFreeAsync(number, stream)); }));
+  run(allocating);
+  EXPECT(value_at(number) == 8);
+  FAILS(cudaErrorInvalidValue, cudaGraphLaunch(allocating, nullptr));
+  run(freeing);
+  run(allocating);
+  OK(cudaFree(number));
+  run(allocating);
+  EXPECT(value_at(number) == 8);
+}

@@ -18,14 +18,6 @@ float linear_from_srgb(double value) {
 
 }  // namespace
 
-uint64_t Descriptor::address(unsigned level, uint64_t x, uint64_t y, uint64_t z) const {
-  const Tiling tiles(tiling);
-  const uint64_t row_bytes =
-      level == 0 ? pitch : align_up(uint64_t{extent(0, level)} * texel_bytes(), tiles.width());
-  return addresses[level] +
-         tiles.offset(x, z * align_up(extent(1, level), tiles.height()) + y, row_bytes);
-}
-
 bool Descriptor::is_valid() const {
   if (magic != kMagic || channel_type > ChannelType::kF32 || levels - 1 >= kMaxLevels ||
       (channels != 1 && channels != 2 && channels != 4)) {
@@ -42,13 +34,17 @@ bool Descriptor::is_valid() const {
 Colour decode_texel(const Descriptor& descriptor, const Texel& texel) {
   Colour colour = {0, 0, 0, descriptor.gives_floats() ? to_cell(1.0F) : 1};
   const unsigned bytes = descriptor.channel_bytes();
+  if (bytes == 4) {
+    const auto word = [&](unsigned channel, uint32_t otherwise) {
+      if (channel < descriptor.channels) std::memcpy(&otherwise, &texel[4 * channel], 4);
+      return otherwise;
+    };
+    return {word(0, 0), word(1, 0), word(2, 0), word(3, colour[3])};
+  }
   for (unsigned channel = 0; channel < descriptor.channels; ++channel) {
     uint32_t& value = colour[channel];
     const uint8_t* const source = &texel[channel * bytes];
-    if (bytes == 4) {
-      std::memcpy(&value, source, 4);
-      continue;
-    }
+
     value = source[0] | (bytes == 2 ? source[1] << 8 : 0);
     if (descriptor.is_signed())
       value = static_cast<int32_t>(value << (32 - 8 * bytes)) >> (32 - 8 * bytes);

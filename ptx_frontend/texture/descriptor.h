@@ -20,6 +20,8 @@ struct Tiling {
   uint64_t width() const { return uint64_t{1} << width_log2; }
   uint64_t height() const { return uint64_t{1} << height_log2; }
 
+  static uint64_t pad(uint64_t count, uint64_t side) { return (count + side - 1) & -side; }
+
   // Of byte `x` in row `y`.
   uint64_t offset(uint64_t x, uint64_t y, uint64_t pitch) const {
     const uint64_t column = x & (width() - 1);
@@ -68,7 +70,7 @@ struct Descriptor {
   bool holds_floats() const { return channel_type >= ChannelType::kF16; }
   bool gives_floats() const { return holds_floats() || has(kNormalisedReads); }
   unsigned channel_bytes() const {
-    constexpr std::array<uint8_t, 8> kBytes = {1, 2, 4, 1, 2, 4, 2, 4};
+    static constexpr std::array<uint8_t, 8> kBytes = {1, 2, 4, 1, 2, 4, 2, 4};
     return kBytes[static_cast<size_t>(channel_type)];
   }
   unsigned texel_bytes() const { return channels * channel_bytes(); }
@@ -79,7 +81,13 @@ struct Descriptor {
   }
 
   // Of byte `x` in row `y` of slice `z`.
-  uint64_t address(unsigned level, uint64_t x, uint64_t y, uint64_t z) const;
+  uint64_t address(unsigned level, uint64_t x, uint64_t y, uint64_t z) const {
+    const Tiling tiles(tiling);
+    const uint64_t row_bytes =
+        level == 0 ? pitch : Tiling::pad(uint64_t{extent(0, level)} * texel_bytes(), tiles.width());
+    return addresses[level] +
+           tiles.offset(x, z * Tiling::pad(extent(1, level), tiles.height()) + y, row_bytes);
+  }
   // Whether every field is in its range, and each texel aligned.
   bool is_valid() const;
 };

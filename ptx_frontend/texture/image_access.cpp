@@ -61,7 +61,8 @@ void read(MemoryPort& port, const ImageAccess& access, unsigned lane, uint64_t a
           uint8_t* bytes, unsigned count) {
   const Window& window = port.window(address, false);
   if (window.covers(address, false) && window.covers(address + count - 1, false)) {
-    std::memcpy(bytes, window.host + (address - window.start), count);
+    const uint8_t* const source = window.host + (address - window.start);
+    count == 4 ? std::memcpy(bytes, source, 4) : std::memcpy(bytes, source, count);
     return;
   }
   const auto width = static_cast<uint8_t>(std::min(count, kMaxAccessBytes));

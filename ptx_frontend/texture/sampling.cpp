@@ -15,9 +15,13 @@ constexpr int64_t kOutside = -1;
 // Far beyond any texture, yet safe to convert. A NaN counts as 0.
 double bounded(double value) { return std::isnan(value) ? 0 : std::clamp(value, -0x1p44, 0x1p44); }
 
-int64_t to_fractions(double value) {
-  return static_cast<int64_t>(std::floor(bounded(value) * kFractions + 0.5));
+// std::floor is slow in the instructions that every x86-64 has.
+int64_t round_down(double value) {
+  const auto whole = static_cast<int64_t>(value);
+  return whole - (static_cast<double>(whole) > value ? 1 : 0);
 }
+
+int64_t to_fractions(double value) { return round_down(bounded(value) * kFractions + 0.5); }
 
 Vector vector_at(const ImageLane& lane, unsigned first) {
   const auto& inputs = lane.inputs;
@@ -64,6 +68,7 @@ unsigned enter_cube(Vector& point) {
   return face;
 }
 
+template <unsigned kDimensions>
 class Sampler {
  public:
   Sampler(const ImageForm& form, ImageLane& lane)
@@ -92,7 +97,7 @@ class Sampler {
 
  private:
   // With gradients, that at which the longer of the two steps is one texel.
-  double wanted_level() const {
+  [[gnu::noinline]] double wanted_level() const {
     if (form_.operation == ImageForm::kSampleLevel) {
       const uint32_t level = lane_.inputs[ImageForm::kLevel];
       return form_.counts_texels ? static_cast<int32_t>(level) : double{from_cell<float>(level)};
@@ -106,7 +111,7 @@ class Sampler {
         step = {(ds * m - s * dm) / (2 * m * m), (dt * m - t * dm) / (2 * m * m), 0};
       }
       double squares = 0;
-      for (unsigned axis = 0; axis < form_.dimensions; ++axis) {
+      for (unsigned axis = 0; axis < kDimensions; ++axis) {
         const double texels = double{step[axis]} * (normalised_ ? image_.size[axis] : 1);
         squares += texels * texels;
       }
@@ -120,7 +125,7 @@ class Sampler {
     const bool mixes = gathers || (image_.has(Descriptor::kLinearFilter) && image_.gives_floats());
     Index first{};
     Vector shares{};  // Of the second texel on each axis.
-    for (unsigned axis = 0; axis < form_.dimensions; ++axis) {
+    for (unsigned axis = 0; axis < kDimensions; ++axis) {
       const float scale = normalised_ ? static_cast<float>(image_.extent(axis, level)) : 1;
       const double place = point_[axis] * scale;
       if (form_.counts_texels) {
@@ -131,7 +136,7 @@ class Sampler {
         first[axis] = (fixed - fraction) / kFractions;
         shares[axis] = static_cast<float>(fraction) / kFractions;
       } else {
-        first[axis] = static_cast<int64_t>(std::floor(bounded(place)));
+        first[axis] = round_down(bounded(place));
       }
       first[axis] += static_cast<int32_t>(lane_.inputs[ImageForm::kOffsets + axis]);
     }
@@ -142,10 +147,11 @@ class Sampler {
         add_texel(level, {first[0] + x, first[1] + y, 0}, 1);
       return;
     }
-    for (unsigned corner = 0; corner < (mixes ? 1U << form_.dimensions : 1); ++corner) {
+    if (shares == Vector{}) return add_texel(level, first, weight);
+    for (unsigned corner = 0; corner < 1U << kDimensions; ++corner) {
       Index index = first;
       float share = weight;
-      for (unsigned axis = 0; axis < form_.dimensions; ++axis) {
+      for (unsigned axis = 0; axis < kDimensions; ++axis) {
         const unsigned is_second = corner >> axis & 1;
         index[axis] += is_second;
         share *= is_second != 0 ? shares[axis] : 1 - shares[axis];
@@ -156,16 +162,16 @@ class Sampler {
 
   void add_texel(unsigned level, Index index, float weight) {
     if (form_.cube && image_.has(Descriptor::kSeamless)) return add_seamless(level, index, weight);
-    for (unsigned axis = 0; axis < form_.dimensions; ++axis) {
+    for (unsigned axis = 0; axis < kDimensions; ++axis) {
       index[axis] =
           apply_address_mode(image_.address_modes[axis], index[axis], image_.extent(axis, level));
     }
-    if (form_.dimensions < 3) index[2] = slice_ + face_;
+    if (kDimensions < 3) index[2] = slice_ + face_;
     add_tap(level, index, weight);
   }
 
   // A texel beyond an edge is the nearest on the next face. Beyond a corner, three faces share it.
-  void add_seamless(unsigned level, const Index& index, float weight) {
+  [[gnu::noinline]] void add_seamless(unsigned level, const Index& index, float weight) {
     const int64_t size = image_.extent(0, level);
     const auto inside = [size](int64_t i) { return std::clamp<int64_t>(i, 0, size - 1); };
     const int64_t x = inside(index[0]);
@@ -209,7 +215,11 @@ class Sampler {
 
 }  // namespace
 
-void plan_sample(const ImageForm& form, ImageLane& lane) { Sampler(form, lane).plan(); }
+[[gnu::flatten]] void plan_sample(const ImageForm& form, ImageLane& lane) {
+  if (form.dimensions == 1) return Sampler<1>(form, lane).plan();
+  if (form.dimensions == 2) return Sampler<2>(form, lane).plan();
+  Sampler<3>(form, lane).plan();
+}
 
 void filter(const ImageForm& form, ImageLane& lane) {
   const auto colour_of = [&lane](const Tap& tap) {
@@ -223,10 +233,11 @@ void filter(const ImageForm& form, ImageLane& lane) {
     std::array<double, 4> sums{};
     for (unsigned i = 0; i < lane.tap_count; ++i) {
       const Colour colour = colour_of(lane.taps[i]);
-      for (unsigned channel = 0; channel < 4; ++channel)
+      for (unsigned channel = 0; channel < lane.descriptor->channels; ++channel)
         sums[channel] += double{lane.taps[i].weight} * from_cell<float>(colour[channel]);
     }
-    for (unsigned channel = 0; channel < 4; ++channel)
+    lane.words = {0, 0, 0, to_cell(1.0F)};
+    for (unsigned channel = 0; channel < lane.descriptor->channels; ++channel)
       lane.words[channel] = to_cell(settle_nan(static_cast<float>(sums[channel])));
   }
   if (form.bytes == 4) return;

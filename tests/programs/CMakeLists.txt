@@ -89,6 +89,7 @@ add_checking_program(driver_per_thread SOURCES driver.cu
                      SETUPS v100 integrated)
 add_checking_program(compiled SOURCES compiled.cu
                      OPTIONS -lnvrtc -Xlinker ${CUDA_cuda_driver_LIBRARY} SETUPS v100 at_h100)
+set_tests_properties(Program.compiled.v100 PROPERTIES FAIL_REGULAR_EXPRESSION heddle:)
 if(HEDDLE_OTHER_NVCC)
   add_test(NAME Cuda12.Exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports_of_cuda12.sh
                                        ${HEDDLE_OTHER_NVCC} $<TARGET_FILE:heddle_cudart12>)
@@ -99,6 +100,7 @@ heddle_add_cuda_program(faults SOURCES faults.cu)
 heddle_add_cuda_program(faults_lineinfo SOURCES faults.cu OPTIONS -lineinfo)
 heddle_add_cuda_program(faults_debug SOURCES faults.cu OPTIONS -G)
 heddle_add_cuda_program(lifetime SOURCES lifetime.cu)
+heddle_add_cuda_program(lifetime_static SOURCES lifetime.cu OPTIONS -cudart static)
 heddle_add_cuda_program(lifetime_no_ptx SOURCES lifetime.cu
                         OPTIONS -gencode arch=compute_80,code=sm_80)
 foreach(mode none speed size)

@@ -62,6 +62,20 @@ CASE(properties_agree_with_attributes) {
   FAILS(cudaErrorInvalidValue, cudaDeviceGetAttribute(&sms, cudaDeviceAttr(999), 0));
 }
 
+CASE(a_window_of_persisting_l2_can_be_set_up) {
+  cudaDeviceProp p;
+  OK(cudaGetDeviceProperties(&p, 0));
+  EXPECT((p.persistingL2CacheMaxSize > 0 && p.accessPolicyMaxWindowSize > 0) == (p.major >= 8));
+  if (p.major < 8) return;
+  OK(cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, p.persistingL2CacheMaxSize));
+  const cudaStream_t stream = new_stream();
+  cudaStreamAttrValue window = {}, same = {};
+  window.accessPolicyWindow = {device_array<int>(64), 256, 1, cudaAccessPropertyPersisting};
+  OK(cudaStreamSetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &window));
+  OK(cudaStreamGetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &same));
+  EXPECT(same.accessPolicyWindow.base_ptr == window.accessPolicyWindow.base_ptr);
+}
+
 CASE(the_last_error_is_kept_until_it_is_taken) {
   FAILS(cudaErrorInvalidDevice, cudaSetDevice(-1));
   OK(cudaDeviceSynchronize());

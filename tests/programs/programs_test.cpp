@@ -225,6 +225,13 @@ TEST_F(Programs, ExternalMemoryIsRefused) {
                  "memory.external");
 }
 
+// cuBLAS and cuDNN each hold such a runtime.
+TEST_F(Programs, AStaticRuntimeThatLoadsTheDriverIsToldWhyItFails) {
+  const Outcome outcome = shell(R"(heddle run env "$PROBES/lifetime_static" greet)");
+  EXPECT_THAT(outcome.out, StartsWith("cudaError"));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("machine code"), HasSubstr("-cudart shared")));
+}
+
 TEST_F(Programs, ALibraryOfKernelsCanBeOpenedAndClosed) {
   const std::string round = "plugin call 1\nhello 5\nplugin call 2\n";
   EXPECT_EQ(output_of(R"(heddle run "$PROBES/lifetime" plugin "$PROBES/plugin.so")"),

@@ -73,7 +73,7 @@ bool has_only_machine_code(const ptx::HostBinary& binary) {
 void check_libraries(const std::string& path, const std::vector<std::string>& libraries) {
   for (const std::string& library : libraries) {
     if (library.starts_with("libcudart.so") && library != "libcudart.so.12" &&
- library != "libcudart.so.13") {
+        library != "libcudart.so.13") {
       throw Failure(kExitCannot,
                     fmt::format("{} needs {}, which is not supported; build it with CUDA 12 or 13",
                                 path, library));

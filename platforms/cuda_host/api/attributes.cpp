@@ -38,6 +38,8 @@ int heddle::cuda::attribute_of(const Device& device, cudaDeviceAttr attribute) {
     case cudaDevAttrTotalConstantMemory: return p.totalConstMem;
     case cudaDevAttrGlobalMemoryBusWidth: return p.memoryBusWidth;
     case cudaDevAttrL2CacheSize: return p.l2CacheSize;
+    case cudaDevAttrMaxPersistingL2CacheSize: return p.persistingL2CacheMaxSize;
+    case cudaDevAttrMaxAccessPolicyWindowSize: return p.accessPolicyMaxWindowSize;
     case cudaDevAttrMaxPitch: return p.memPitch;
     case cudaDevAttrTextureAlignment: return p.textureAlignment;
     case cudaDevAttrTexturePitchAlignment: return p.texturePitchAlignment;

@@ -15,6 +15,7 @@ namespace {
 
 constexpr int kMaxBlockRegisters = 64 << 10;
 constexpr size_t kConstantBytes = 64 << 10;
+constexpr int kMaxPolicyWindowBytes = 128 << 20;
 
 void set(int* limits, std::initializer_list<int> values) { std::ranges::copy(values, limits); }
 
@@ -80,6 +81,11 @@ cudaDeviceProp properties_of(const Device& device) {
   p.hostRegisterSupported = p.canUseHostPointerForRegisteredMem = 1;
   p.concurrentKernels = p.streamPrioritiesSupported = p.asyncEngineCount = 1;
   p.cooperativeLaunch = p.memoryPoolsSupported = 1;
+  if (gpu.compute_capability >= 80) {
+    // Programs may set these up as on silicon, but they are only hints.
+    p.persistingL2CacheMaxSize = p.l2CacheSize / 2;
+    p.accessPolicyMaxWindowSize = kMaxPolicyWindowBytes;
+  }
   add_texture_limits(p);
   p.hostNumaId = p.deviceNumaId = -1;
   return p;

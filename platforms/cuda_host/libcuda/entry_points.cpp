@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -112,6 +113,13 @@ CUresult cuGetProcAddress(const char* symbol, void** function, int version, cuui
 
 CUresult cuGetExportTable(const void** table, const CUuuid*) {
   if (table) *table = nullptr;
+  // NVIDIA's compilers ask too, and do without.
+  Dl_info caller;
+  if (dladdr(__builtin_return_address(0), &caller) &&
+      (std::strstr(caller.dli_fname, "libnvrtc") ||
+       std::strstr(caller.dli_fname, "libnvJitLink"))) {
+    return CUDA_ERROR_NOT_SUPPORTED;
+  }
   say_unsupported("cuGetExportTable",
                   "it is private to NVIDIA. Libraries of machine code, such as cuBLAS and cuDNN, "
                   "cannot run; link your own code with nvcc -cudart shared");

@@ -159,6 +159,11 @@ bool Host::await_interrupt(std::chrono::nanoseconds limit) {
   return moved;
 }
 
+std::chrono::nanoseconds Host::now() const {
+  return std::chrono::nanoseconds(
+      static_cast<int64_t>(sc_core::sc_time_stamp().to_seconds() * 1e9));
+}
+
 std::string Host::take_diagnostics() { return std::exchange(platform_->board.diagnostics, {}); }
 
 bool Host::lend(void* pages, size_t bytes) {

@@ -57,6 +57,9 @@ class Host {
   // anything left to do.
   bool await_interrupt(std::chrono::nanoseconds limit);
 
+  // Simulated time.
+  std::chrono::nanoseconds now() const;
+
   // The causes of faults and refusals that have been logged since the last call.
   std::string take_diagnostics();
 

@@ -1,9 +1,13 @@
 find_package(nlohmann_json REQUIRED)
 
-# heddle_add_cuda_program(<name> SOURCES ... [OPTIONS <nvcc option>...] [NVCC <path>])
+# heddle_add_cuda_program(<name> SOURCES ... [OPTIONS <nvcc option>...] [NVCC <path>]
+#                         [RUNTIME static])
 # Builds <name> in the current build folder, as a user would.
 function(heddle_add_cuda_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" NVCC "SOURCES;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NVCC;RUNTIME" "SOURCES;OPTIONS")
+  if(NOT arg_RUNTIME)
+    set(arg_RUNTIME shared)
+  endif()
   if(NOT arg_NVCC)
     set(arg_NVCC ${CUDAToolkit_NVCC_EXECUTABLE})
   endif()
@@ -11,7 +15,7 @@ function(heddle_add_cuda_program name)
   file(GLOB headers *.h)
   add_custom_command(
     OUTPUT ${name}
-    COMMAND ${arg_NVCC} -cudart shared ${arg_SOURCES} ${arg_OPTIONS} -o ${name}
+    COMMAND ${arg_NVCC} -cudart ${arg_RUNTIME} ${arg_SOURCES} ${arg_OPTIONS} -o ${name}
     DEPENDS ${arg_SOURCES} ${headers}
     VERBATIM)
   add_custom_target(cuda_program_${name} ALL DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${name})
@@ -100,7 +104,7 @@ heddle_add_cuda_program(faults SOURCES faults.cu)
 heddle_add_cuda_program(faults_lineinfo SOURCES faults.cu OPTIONS -lineinfo)
 heddle_add_cuda_program(faults_debug SOURCES faults.cu OPTIONS -G)
 heddle_add_cuda_program(lifetime SOURCES lifetime.cu)
-heddle_add_cuda_program(lifetime_static SOURCES lifetime.cu OPTIONS -cudart static)
+heddle_add_cuda_program(lifetime_static SOURCES lifetime.cu RUNTIME static)
 heddle_add_cuda_program(lifetime_no_ptx SOURCES lifetime.cu
                         OPTIONS -gencode arch=compute_80,code=sm_80)
 foreach(mode none speed size)

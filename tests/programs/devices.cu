@@ -46,6 +46,14 @@ CASE(copies_cross_with_and_without_peer_access) {
   FAILS(cudaErrorInvalidDevice, cudaMemcpyPeer(far, 9, far, 1, 4));
 }
 
+CASE(a_blocking_copy_waits_for_the_other_device) {
+  int* far = upload_to_second({4});
+  OK(cudaSetDevice(1));
+  slowly_append<<<1, 1>>>(far, 2);
+  OK(cudaSetDevice(0));
+  EXPECT(value_at(far) == 42);
+}
+
 CASE(a_kernel_reaches_a_peer_only_once_that_is_enabled) {
   int* far = upload_to_second({4});
   int can_access = 0;

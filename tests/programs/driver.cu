@@ -167,6 +167,36 @@ CASE(a_library_serves_each_context_apart) {
   CU(cuLibraryUnload(library));
 }
 
+CASE(a_kernel_of_a_library_belongs_to_no_context) {
+  CU(cuInit(0));
+  CUlibrary library;
+  CUkernel kernel;
+  CUstream stream;
+  const char* name = "";
+  int grid = 0, block = 0;
+  CU(cuLibraryLoadData(&library, kScale.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0));
+  CU(cuLibraryGetKernel(&kernel, library, "scale"));
+  CU(cuKernelGetName(&name, kernel));
+  CU(cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 60000, kernel, 0));
+  const auto function = reinterpret_cast<CUfunction>(kernel);
+  const OwnContext first;
+  const CUdeviceptr values = three_numbers();
+  CU(cuStreamCreate(&stream, CU_STREAM_DEFAULT));
+  {
+    const OwnContext second;
+    scale(function, values, 0, stream);
+    const auto shared_bytes_for = [](int threads) -> size_t {
+      CU(cuCtxSynchronize());
+      return 100 * threads;
+    };
+    CU(cuOccupancyMaxPotentialBlockSize(&grid, &block, function, shared_bytes_for, 0, 0));
+    CU(cuOccupancyMaxActiveBlocksPerMultiprocessor(&grid, function, 32, 60000));
+  }
+  EXPECT(name == std::string("scale") && grid > 0 && block > 0 && block <= 600);
+  EXPECT(read(values) == std::vector<int>{3, 6, 9});
+  CU(cuLibraryUnload(library));
+}
+
 CASE(a_fault_lasts_as_long_as_its_context) {
   {
     const OwnContext context;

@@ -165,6 +165,13 @@ CASE(what_cannot_be_captured_spoils_the_capture) {
     FAILS(cudaErrorStreamCaptureImplicit, cudaMemsetAsync(number, 0, 4, cudaStreamLegacy));
   });
   ends_with(cudaErrorStreamCaptureUnjoined, [&] {
+    const cudaStream_t lost = new_stream();
+    OK(cudaEventRecord(event, stream));
+    OK(cudaStreamWaitEvent(lost, event));
+    append<<<1, 1, 0, lost>>>(number, 1);
+    OK(cudaStreamDestroy(lost));
+  });
+  ends_with(cudaErrorStreamCaptureUnjoined, [&] {
     OK(cudaEventRecord(event, stream));
     OK(cudaStreamWaitEvent(side, event));
     append<<<1, 1, 0, side>>>(number, 1);
@@ -174,6 +181,27 @@ CASE(what_cannot_be_captured_spoils_the_capture) {
   append<<<1, 1, 0, side>>>(number, 2);
   OK(cudaStreamSynchronize(side));
   EXPECT(value_at(number) == 2);
+}
+
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+CASE(a_blocking_copy_cannot_be_captured) {
+  int* number = device_array<int>(1);
+  cudaGraph_t graph;
+  OK(cudaStreamBeginCapture(nullptr, cudaStreamCaptureModeGlobal));
+  FAILS(cudaErrorStreamCaptureUnsupported, cudaMemcpy(&graph, number, 4, cudaMemcpyDeviceToHost));
+  FAILS(cudaErrorStreamCaptureInvalidated, cudaStreamEndCapture(nullptr, &graph));
+}
+#endif
+
+CASE(nothing_runs_of_a_graph_whose_event_has_gone) {
+  int* number = device_array<int>(1);
+  const cudaGraph_t graph = new_graph();
+  const cudaEvent_t event = new_event();
+  cudaGraphNode_t node = add_digit(graph, append, number, 1), await;
+  OK(cudaGraphAddEventWaitNode(&await, graph, &node, 1, event));
+  const cudaGraphExec_t executable = instantiate(graph);
+  OK(cudaEventDestroy(event));
+  EXPECT(cudaGraphLaunch(executable, nullptr) != cudaSuccess && value_at(number) == 0);
 }
 
 CASE(a_graphs_allocation_lasts_until_it_is_freed) {

@@ -149,6 +149,8 @@ CASE(the_default_stream_is_the_threads_own) {
   OK(cudaStreamGetId(cudaStreamLegacy, &legacy));
   std::thread([&] { OK(cudaStreamGetId(nullptr, &other)); }).join();
   EXPECT(own == per_thread && own != legacy && own != other);
+  std::thread([&] { OK(cudaStreamGetId(nullptr, &own)); }).join();
+  EXPECT(own != other);
 }
 #endif
 
@@ -259,6 +261,39 @@ CASE(a_host_function_may_wait_for_the_program) {
   while (step != 1) std::this_thread::yield();
   step = 2;
   OK(cudaDeviceSynchronize());
+}
+
+CASE(freeing_in_stream_order_does_not_wait) {
+  volatile int* flag = nullptr;
+  OK(cudaMallocHost(&flag, sizeof *flag));
+  *flag = 0;
+  int* memory = device_array<int>(1);
+  const cudaStream_t stream = new_stream();
+  await_flag<<<1, 1, 0, stream>>>(flag);
+  OK(cudaFreeAsync(memory, stream));
+  FAILS(cudaErrorInvalidValue, cudaFreeAsync(memory, stream));
+  *flag = 1;
+  OK(cudaStreamSynchronize(stream));
+  cudaPointerAttributes attributes;
+  OK(cudaPointerGetAttributes(&attributes, memory));
+  EXPECT(attributes.type == cudaMemoryTypeUnregistered);
+}
+
+CASE(callbacks_hear_of_a_fault_even_after_a_reset) {
+  static std::atomic<int> status;
+  status = -1;
+  const cudaStream_t stream = new_stream();
+  append<<<1, 1, 0, stream>>>(nullptr, 1);
+  const auto dawdle = [](cudaStream_t, cudaError_t, void*) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  };
+  OK(cudaStreamAddCallback(stream, dawdle, nullptr, 0));
+  OK(cudaStreamAddCallback(
+      stream, [](cudaStream_t, cudaError_t error, void*) { status = error; }, nullptr, 0));
+  FAILS(cudaErrorIllegalAddress, cudaDeviceSynchronize());
+  OK(cudaDeviceReset());
+  while (status == -1) std::this_thread::yield();
+  EXPECT(status == cudaErrorIllegalAddress);
 }
 
 CASE(a_waiting_thread_lets_others_call) {

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string>
+#include <vector>
 
 extern "C" {
 
@@ -94,6 +95,15 @@ int main(int, char** argv) {
       call();
       dlclose(library);
     }
+  } else if (choice == "managed") {
+    reinterpret_cast<void (*)()>(dlsym(dlopen(argv[2], RTLD_NOW), "answer_in_a_host_function"))();
+  } else if (choice == "abandon") {
+    int* flag = nullptr;
+    const std::vector<char> zeros(1 << 20);
+    cudaMalloc(&flag, 4);
+    cudaHostRegister(const_cast<char*>(zeros.data()), zeros.size(), 0);
+    cudaMemcpyAsync(flag, zeros.data(), 4, cudaMemcpyHostToDevice);
+    spin<<<1, 1>>>(flag);
   } else if (choice == "handshake") {
     volatile int* flags = nullptr;
     cudaMallocHost(&flags, 8);

@@ -1,4 +1,6 @@
 // Allocation, copies, symbols and their errors.
+#include <sys/mman.h>
+
 #include <cstdint>
 
 #include "cases.h"
@@ -265,4 +267,18 @@ CASE(a_pool_reuses_in_stream_order_and_keeps_its_threshold) {
   OK(cudaMemPoolDestroy(pool));
   FAILS(cudaErrorInvalidValue, cudaMallocAsync(&first, 4, pool, stream));
   FAILS(cudaErrorMemoryAllocation, cudaMallocAsync(&first, size_t(1) << 50, stream));
+}
+
+CASE(host_memory_that_is_read_only_or_gone_is_refused) {
+  int* device = device_array<int>(1);
+  void* page = mmap(nullptr, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  OK(cudaMemcpy(device, page, 4, cudaMemcpyHostToDevice));
+  FAILS(cudaErrorInvalidValue, cudaMemcpy(page, device, 4, cudaMemcpyDeviceToHost));
+  FAILS(cudaErrorInvalidValue, cudaHostRegister(page, 4096, 0));
+  mprotect(page, 4096, PROT_READ | PROT_WRITE);
+  OK(cudaHostRegister(page, 4096, 0));
+  OK(cudaMemcpyAsync(device, page, 4, cudaMemcpyHostToDevice));
+  munmap(page, 4096);
+  FAILS(cudaErrorInvalidValue, cudaMemcpy(device, page, 4, cudaMemcpyHostToDevice));
+  OK(cudaHostUnregister(page));
 }

@@ -238,6 +238,14 @@ TEST_F(Programs, ALibraryOfKernelsCanBeOpenedAndClosed) {
             round + round);
 }
 
+TEST_F(Programs, AHostFunctionMayBeTheFirstToTouchAManagedVariable) {
+  EXPECT_EQ(output_of(R"(heddle run "$PROBES/lifetime" managed "$PROBES/plugin.so")"), "42\n");
+}
+
+TEST_F(Programs, ExitOutlivesFreedMemoryAndAnEndlessKernel) {
+  expect_refused(R"(heddle run "$PROBES/lifetime" abandon)", 0, "work still on the GPU");
+}
+
 TEST_F(Programs, AnAsynchronousHostMaySpinOnMappedMemory) {
   EXPECT_EQ(output_of(R"(heddle run --set host.async=true "$PROBES/lifetime" handshake)"),
             "answered\n");

@@ -291,6 +291,7 @@ CASE(bad_textures_are_refused) {
   OK(create());
   OK(cudaGetTextureObjectResourceDesc(&same, texture));
   EXPECT(same.res.array.array == resource.res.array.array);
+  FAILS(cudaErrorInvalidValue, cudaFree(reinterpret_cast<void*>(texture)));
   OK(cudaDestroyTextureObject(texture));
   FAILS(cudaErrorInvalidValue, cudaDestroyTextureObject(texture));
   OK(cudaFreeArray(resource.res.array.array));

@@ -24,7 +24,7 @@ constexpr const char* kIncrement = R"(.entry k(.param .u64 word) {
 // The time from a launch's doorbell to the interrupt of the fence behind it.
 sc_time time_launch(Board& board, const heddle_kernel* kernel, uint32_t count) {
   board.write(HEDDLE_REG_IRQ_STATUS, HEDDLE_IRQ_FENCE);
-  const sc_time start = sc_core::sc_time_stamp();
+  const auto start = sc_time::from_value(sc_core::sc_time_stamp().value());
   board.launch(kernel, 8, 64, {count});
   heddle_fence fence = {};
   EXPECT_EQ(heddle_insert_fence(board.device, 0, &fence), HEDDLE_OK);

@@ -34,14 +34,6 @@ Copy peer_copy(const cudaMemcpy3DPeerParms& p) {
                cudaMemcpyDeviceToDevice});
 }
 
-// A blocking copy between peers comes after the earlier work of both.
-cudaError_t copy_in_order_with(int device, int peer, Body<Copy> make) {
-  return query([&] {
-    for (const int number : {device, peer}) device_at(number).primary().finish();
-    transfer(stream_of(nullptr), make(), Waiting::kBlocking);
-  });
-}
-
 Fill fill_2d(void* to, size_t pitch, int byte, size_t width, size_t height) {
   require(width <= pitch);
   return Fill({to, pitch, static_cast<unsigned>(byte), 1, width, height});
@@ -120,8 +112,7 @@ cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* parameters, cudaStream_t 
 
 cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device,
                            size_t bytes) {
-  return copy_in_order_with(to_device, from_device,
-                            [&] { return peer_copy(to, to_device, from, from_device, bytes); });
+  return run_copy(kBlocking, [&] { return peer_copy(to, to_device, from, from_device, bytes); });
 }
 
 cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device,
@@ -131,9 +122,7 @@ cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int f
 }
 
 cudaError_t cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms* parameters) {
-  if (!parameters) return remember(cudaErrorInvalidValue);
-  return copy_in_order_with(parameters->dstDevice, parameters->srcDevice,
-                            [&] { return peer_copy(*parameters); });
+  return run_copy(kBlocking, [&] { return peer_copy(at(parameters)); });
 }
 
 cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms* parameters, cudaStream_t stream) {

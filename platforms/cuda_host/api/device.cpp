@@ -45,7 +45,9 @@ cudaError_t cudaDriverGetVersion(int* version) {
 
 cudaError_t cudaDeviceSynchronize() {
   return call([](Context& context) {
-    Capture::forbid_unsafe_call();
+    for (const Stream* stream : context.streams) {
+      if (stream->capture) stream->capture->invalidate(cudaErrorStreamCaptureUnsupported);
+    }
     context.synchronize();
   });
 }

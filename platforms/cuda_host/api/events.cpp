@@ -60,7 +60,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
     const MarkerPtr marker = event_of(event).marker();
     if (!marker) return;
     wait_for(marker);
-    trim_pools(marker->context.device);
+    release_unused_memory(marker->context.device);
   });
 }
 

@@ -8,20 +8,8 @@
 using namespace heddle::cuda;
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* key) {
-  return call([&](Context& context) {
-    const Function& function = context.modules.function(key);
-    const heddle_kernel_reply& kernel = function.kernel->info;
-    at(attributes) = {
-        .sharedSizeBytes = kernel.shared_bytes,
-        .constSizeBytes = kernel.constant_bytes,
-        .localSizeBytes = kernel.local_bytes,
-        .maxThreadsPerBlock = static_cast<int>(kernel.max_threads),
-        .numRegs = static_cast<int>(kernel.registers),
-        .ptxVersion = static_cast<int>(kernel.target),
-        .binaryVersion = static_cast<int>(context.device.info.compute_capability),
-        .maxDynamicSharedSizeBytes = static_cast<int>(function.max_dynamic_shared_bytes),
-        .preferredShmemCarveout = function.preferred_carveout};
-  });
+  return call(
+      [&](Context& context) { at(attributes) = context.modules.function(key).attributes(); });
 }
 
 static void set_attribute(Function& function, cudaFuncAttribute attribute, int value) {
@@ -47,9 +35,13 @@ cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribu
                                             int value, int number) {
   return query([&] {
     Device& device = device_at(number);
-    device.primary().open();
+    Symbol& symbol = find<Symbol>(kernel, cudaErrorInvalidDeviceFunction);
+    device.any_context();
     for (const auto& context : device.contexts) {
       if (context->is_open()) set_attribute(context->modules.function(kernel), attribute, value);
+    }
+    if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
+      symbol.max_dynamic_shared_bytes[number] = value;
     }
   });
 }

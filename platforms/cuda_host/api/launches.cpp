@@ -1,12 +1,14 @@
 #include "platforms/cuda_host/api/operations.h"
+#include "platforms/cuda_host/core/context.h"
 #include "platforms/cuda_host/core/streams.h"
 
 using namespace heddle::cuda;
 
 cudaError_t heddle::cuda::launch(const cudaLaunchConfig_t& config, const void* key,
                                  void** arguments, void** extra) {
-  return call([&](Context& context) {
-    Stream& stream = stream_of(config.stream);
+  return on_stream(config.stream, [&](Stream& stream) {
+    // A kernel that is known by its handle runs wherever the stream is.
+    Context& context = find_object(key) ? stream.context : working_context();
     Launch work(context, key, {config.gridDim, config.blockDim, config.dynamicSmemBytes}, arguments,
                 extra);
     for (const cudaLaunchAttribute& attribute : list_at(config.attrs, config.numAttrs)) {

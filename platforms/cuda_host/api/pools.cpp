@@ -47,11 +47,13 @@ void allocate(void** pointer, size_t bytes, Pool& pool, Stream& stream) {
   if (!stream.capture) {
     *pointer = pool.allocate(bytes, stream.handle());
   } else if (bytes > 0) {
+    const Handle handle = stream.handle();  // Making room lets other threads call.
     const Allocate node = {GraphMemory::make(pool.device, bytes, pool.guests()),
                            {.allocType = cudaMemAllocationTypePinned,
                             .location = {cudaMemLocationTypeDevice, pool.device.number}},
                            {},
                            bytes};
+    require(find<Stream>(handle).capture != nullptr, cudaErrorStreamCaptureInvalidated);
     stream.submit(node);
     *pointer = node.memory->address;
   }
@@ -142,8 +144,8 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
     require(region.starts_at(pointer) && region.kind == MemoryKind::kDevice);
     const MarkerPtr freed = stream.queue_for_work().end();
     if (region.pool) return region.pool->free(pointer, freed, stream.handle());
-    wait_for(freed);
-    memory::release(pointer);
+    memory::hide(pointer);
+    region.owner->release_after({freed}, [pointer] { memory::release(pointer); });
   });
 }
 

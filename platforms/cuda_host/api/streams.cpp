@@ -42,7 +42,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
   return on_stream(handle, [](Stream& stream) {
     Device& device = stream.context.device;
     wait_for(stream.end());
-    trim_pools(device);
+    release_unused_memory(device);
   });
 }
 

@@ -36,11 +36,6 @@ uint32_t tiling_for(const Context& owner, const TexelFormat& format, const cudaE
   return extent.height > 1 ? heddle_choose_tiling(owner.device.driver, format.texel_bytes()) : 0;
 }
 
-char* allocate(Context& owner, uint64_t bytes) {
-  return static_cast<char*>(memory::allocate(
-      {.kind = MemoryKind::kDevice, .bytes = bytes, .device = &owner.device, .owner = &owner}));
-}
-
 }  // namespace
 
 TexelFormat::TexelFormat(const cudaChannelFormatDesc& described) : description(described) {
@@ -72,7 +67,7 @@ Array& Array::make(Context& owner, const TexelFormat& format, const cudaExtent& 
   check_shape(extent, flags, false);
   auto array =
       std::make_unique<Array>(owner, format, extent, flags, tiling_for(owner, format, extent));
-  array->address = allocate(owner, array->bytes());
+  array->address = memory::allocate_hidden(owner, array->bytes());
   return static_cast<Array&>(keep(std::move(array), &owner));
 }
 
@@ -99,7 +94,7 @@ MipmappedArray& MipmappedArray::make(Context& owner, const TexelFormat& format,
     made->levels.emplace_back(owner, format, size, flags, tiling_for(owner, format, extent));
     bytes += round_up(made->levels.back().bytes(), kTextureAlignment);
   }
-  char* next = allocate(owner, bytes);
+  char* next = memory::allocate_hidden(owner, bytes);
   for (Array& level : made->levels) {
     level.address = next;
     next += round_up(level.bytes(), kTextureAlignment);

@@ -17,7 +17,7 @@ std::vector<Capture*> captures;
 Capture::Capture(Stream& origin, cudaStreamCaptureMode mode, Graph* given)
     : origin_(&origin),
       mode_(mode),
-      thread_(&this_thread()),
+      thread_(this_thread().number),
       graph_((given ? *given : create<Graph>(nullptr)).handle()),
       owns_graph_(!given) {
   captures.push_back(this);
@@ -42,8 +42,9 @@ cudaGraph_t Capture::end(Stream& origin) {
   const std::shared_ptr<Capture> capture = origin.capture;
   require(capture != nullptr, cudaErrorIllegalState);
   if (capture->origin_ != &origin) capture->invalidate(cudaErrorStreamCaptureUnmatched);
-  require(capture->mode_ == cudaStreamCaptureModeRelaxed || capture->thread_ == &this_thread(),
-          cudaErrorStreamCaptureWrongThread);
+  require(
+      capture->mode_ == cudaStreamCaptureModeRelaxed || capture->thread_ == this_thread().number,
+      cudaErrorStreamCaptureWrongThread);
   const bool joined = capture->is_joined();
   capture->release_streams();
   capture->require_valid();
@@ -57,7 +58,7 @@ void Capture::forbid_unsafe_call() {
   if (own == cudaStreamCaptureModeRelaxed) return;
   for (Capture* capture : captures) {
     const bool forbids =
-        capture->thread_ == &this_thread()
+        capture->thread_ == this_thread().number
             ? capture->mode_ != cudaStreamCaptureModeRelaxed
             : capture->mode_ == cudaStreamCaptureModeGlobal && own == cudaStreamCaptureModeGlobal;
     if (forbids) capture->invalidate(cudaErrorStreamCaptureUnsupported);
@@ -92,6 +93,8 @@ void Capture::join(Stream& stream, const Frontier& nodes) {
 void Capture::lose(Stream& stream) {
   if (&stream == origin_) return release_streams();
   std::erase(streams_, &stream);
+  frontiers_of_lost_.insert(frontiers_of_lost_.end(), stream.frontier.begin(),
+                            stream.frontier.end());
 }
 
 void Capture::release_streams() {
@@ -113,12 +116,12 @@ bool Capture::is_joined() const {
       pending.insert(pending.end(), node->dependencies.begin(), node->dependencies.end());
     }
   }
-  for (const Stream* stream : streams_) {
-    for (cudaGraphNode_t handle : stream->frontier) {
-      if (!before_end.contains(try_find<Node>(handle))) return false;
-    }
-  }
-  return true;
+  const auto comes_before = [&](const Frontier& nodes) {
+    return std::ranges::all_of(
+        nodes, [&](cudaGraphNode_t node) { return before_end.contains(try_find<Node>(node)); });
+  };
+  return comes_before(frontiers_of_lost_) &&
+         std::ranges::all_of(streams_, [&](Stream* each) { return comes_before(each->frontier); });
 }
 
 void Capture::invalidate(cudaError_t cause) {

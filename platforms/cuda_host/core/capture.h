@@ -38,11 +38,12 @@ class Capture : public Object, public std::enable_shared_from_this<Capture> {
 
   Stream* const origin_;
   const cudaStreamCaptureMode mode_;
-  const void* const thread_;
+  const uint64_t thread_;
   const void* const graph_;
   bool owns_graph_;
   bool is_valid_ = true;
   std::vector<Stream*> streams_;
+  Frontier frontiers_of_lost_;
 };
 
 }  // namespace heddle::cuda

@@ -14,6 +14,12 @@ namespace {
 // All that the heap's allocator and the grid's barrier need to find cleared.
 constexpr size_t kClearBytes = 16;
 
+// Drops those that need not be asked again.
+bool are_reached(std::vector<MarkerPtr>& markers) {
+  while (!markers.empty() && markers.back()->is_reached()) markers.pop_back();
+  return markers.empty();
+}
+
 }  // namespace
 
 Context& Context::open() {
@@ -61,9 +67,9 @@ void Context::set_flags(unsigned wanted) {
 }
 
 void Context::abandon() {
-  error_ = error();
+  endings_.push_back(error_ = error());
   is_open_ = false;
-  ++life_;
+  pending_.clear();
   modules.forget_all();
   destroy_objects_of(*this);
   settings = {};
@@ -81,21 +87,36 @@ void Context::fail(cudaError_t cause) {
   if (is_open_ && error() == cudaSuccess) error_ = cause;
 }
 
-void Context::finish() {
+std::vector<MarkerPtr> Context::ends() const {
   std::vector<MarkerPtr> markers;
   markers.reserve(streams.size() + orphans.size());
   for (Stream* stream : streams) markers.push_back(stream->queue->end());
   for (const Orphan& orphan : orphans) markers.push_back(orphan.end);
-  wait_until([&] {
-    while (!markers.empty() && markers.back()->is_reached()) markers.pop_back();
-    return markers.empty();
-  });
+  return markers;
+}
+
+void Context::finish() {
+  std::vector<MarkerPtr> markers = ends();
+  wait_until([&] { return are_reached(markers); });
+}
+
+void Context::release_after(std::vector<MarkerPtr> markers, std::function<void()> release) {
+  pending_.push_back({std::move(markers), std::move(release)});
+  release_what_is_due();
+}
+
+void Context::release_what_is_due() {
+  while (!pending_.empty() && error() == cudaSuccess && are_reached(pending_.front().markers)) {
+    const std::function<void()> release = std::move(pending_.front().release);
+    pending_.pop_front();
+    release();
+  }
 }
 
 void Context::synchronize() {
   finish();
   check(error());
-  trim_pools(device);
+  release_unused_memory(device);
 }
 
 uint64_t Context::lend_stamp(const MarkerPtr& marker) {

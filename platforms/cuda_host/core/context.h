@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <deque>
+#include <functional>
 #include <map>
 #include <vector>
 
@@ -43,7 +44,7 @@ class Context : public Object {
   bool is_primary() const { return this == device.contexts.front().get(); }
   bool is_open() const { return is_open_; }
   // Changes whenever it closes.
-  uint64_t life() const { return life_; }
+  uint64_t life() const { return endings_.size(); }
 
   // Does nothing if it is open, or has an error.
   Context& open();
@@ -58,11 +59,21 @@ class Context : public Object {
 
   // What every call that needs the context returns, until it closes.
   cudaError_t error() const { return error_ != cudaSuccess ? error_ : device.fault; }
+  // The same for a life that may have ended.
+  cudaError_t error_in(uint64_t life) const {
+    return life < endings_.size() ? endings_[life] : error();
+  }
   void fail(cudaError_t cause);
 
+  // Of the work in all its streams.
+  std::vector<MarkerPtr> ends() const;
   // These wait for the work of all its streams. The second throws error().
   void finish();
   void synchronize();
+
+  // Has `release` called in a later call, once the markers are reached, unless it closes first.
+  void release_after(std::vector<MarkerPtr> markers, std::function<void()> release);
+  void release_what_is_due();
 
   // The address of a record for the GPU to stamp.
   uint64_t lend_stamp(const MarkerPtr& marker);
@@ -75,7 +86,7 @@ class Context : public Object {
   Settings settings;
   Modules modules;
   Stream* legacy_stream = nullptr;
-  std::map<const void*, Stream*> per_thread_streams;
+  std::map<uint64_t, Stream*> per_thread_streams;
   std::vector<Stream*> streams;
   std::vector<Orphan> orphans;
   bool copies_between_devices = false;
@@ -83,14 +94,20 @@ class Context : public Object {
   uint64_t grid_workspace = 0;
 
  private:
+  struct Pending {
+    std::vector<MarkerPtr> markers;
+    std::function<void()> release;
+  };
+
   uint64_t allocate_with_clear_start(uint64_t bytes);
 
   bool is_open_ = false;
-  uint64_t life_ = 0;
+  std::vector<cudaError_t> endings_;
   cudaError_t error_ = cudaSuccess;
   std::vector<uint64_t> own_memory_;
   std::vector<const heddle_fence_record*> spare_stamps_;
   std::deque<MarkerPtr> stamped_;
+  std::deque<Pending> pending_;
 };
 
 }  // namespace heddle::cuda

@@ -38,9 +38,20 @@ Context& Device::add_context() { return *contexts.emplace_back(std::make_unique<
 
 Pool& Device::add_pool() { return *pools.emplace_back(std::make_unique<Pool>(*this)); }
 
+Context& Device::any_context() {
+  const auto open = std::ranges::find_if(contexts, &Context::is_open);
+  return open != contexts.end() ? **open : primary().open();
+}
+
 unsigned Device::open_contexts() const {
   return std::count_if(contexts.begin(), contexts.end(),
                        [](const auto& context) { return context->is_open(); });
+}
+
+bool Device::is_idle() const {
+  return std::ranges::all_of(contexts, [](const auto& context) {
+    return std::ranges::all_of(context->ends(), &Marker::is_reached);
+  });
 }
 
 void Device::reset() {

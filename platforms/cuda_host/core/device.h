@@ -41,10 +41,14 @@ class Device {
   Context& add_context();
   Pool& add_pool();
   Context& primary() { return *contexts.front(); }
+  // Opens the primary one if none is open.
+  Context& any_context();
   Pool& default_pool() { return *pools[0]; }
   Pool& graph_pool() { return *pools[1]; }
 
   unsigned open_contexts() const;
+  // Whether all its work is known to have finished.
+  bool is_idle() const;
   // Closes every context, and frees all memory.
   void reset();
 

@@ -56,7 +56,7 @@ class Lanes {
 
   static bool is_chain_in(const Context& context, const std::vector<Node*>& order) {
     bool is_chain = true;
-    // Every node is looked at, so that one whose kernel or event has gone stops the whole launch.
+
     for (size_t i = 0; i < order.size(); ++i) {
       const Context* wanted = context_of(*order[i]);
       is_chain = is_chain && (!wanted || wanted == &context) &&
@@ -103,6 +103,17 @@ class Lanes {
   size_t turn_ = 0;
 };
 
+// A node whose kernel or event has gone stops the whole launch.
+void check_nodes(const Graph& graph) {
+  for (const auto& node : graph.nodes) {
+    const Operation& operation = node->operation;
+    if (const auto* launch = std::get_if<Launch>(&operation)) launch->function();
+    if (const auto* record = std::get_if<RecordEvent>(&operation)) find<Event>(record->event);
+    if (const auto* await = std::get_if<AwaitEvent>(&operation)) find<Event>(await->event);
+    if (const auto* child = std::get_if<ChildGraph>(&operation)) check_nodes(*child->graph);
+  }
+}
+
 struct Enqueuer {
   void operator()(Launch& launch) const { enqueue(queue, std::move(launch)); }
   void operator()(const Copy& copy) const { enqueue(queue, copy); }
@@ -130,6 +141,7 @@ struct Enqueuer {
 void enqueue(Queue& queue, Operation operation) { std::visit(Enqueuer{queue}, operation); }
 
 void Executable::launch(Queue& queue) {
+  check_nodes(graph);
   std::vector<GraphMemory*> touched;
   for (const auto& node : graph.nodes) {
     if (const auto* allocate = std::get_if<Allocate>(&node->operation)) {

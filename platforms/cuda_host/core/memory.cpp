@@ -1,6 +1,9 @@
 #include "platforms/cuda_host/core/memory.h"
 
+#include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <iterator>
 #include <map>
@@ -21,6 +24,16 @@ namespace {
 
 std::map<uintptr_t, Region> regions;
 uint64_t last_id = 0;
+
+char* page_of(uintptr_t address) {
+  return reinterpret_cast<char*>(address - address % HEDDLE_PAGE_BYTES);
+}
+
+// The kernel adds 0 atomically, which fails where a store would crash.
+bool is_writable(void* word) {
+  return syscall(SYS_futex, word, FUTEX_WAKE_OP_PRIVATE, 0, nullptr, word,
+                 FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
+}
 
 // A region that shares a byte with the range, or null.
 const Region* overlapping(uintptr_t begin, uint64_t bytes) {
@@ -90,17 +103,27 @@ void* allocate(Region region) {
   return add(region);
 }
 
+char* allocate_hidden(Context& owner, uint64_t bytes) {
+  void* pointer = allocate(
+      {.kind = MemoryKind::kDevice, .bytes = bytes, .device = &owner.device, .owner = &owner});
+  hide(pointer);
+  return static_cast<char*>(pointer);
+}
+
+void hide(const void* pointer) { regions.at(reinterpret_cast<uintptr_t>(pointer)).id = 0; }
+
 void register_host(Context& owner, void* pointer, size_t bytes, unsigned flags) {
   const auto begin = reinterpret_cast<uintptr_t>(pointer);
   require(pointer && bytes > 0 && begin + bytes > begin);
   const Region* other = overlapping(begin, bytes);
   require(!other || other->kind != MemoryKind::kRegistered, cudaErrorHostMemoryAlreadyRegistered);
   require(!other && region_of(pointer).kind == MemoryKind::kPageable &&
-          is_host_range(pointer, bytes));
+          is_host_range(pointer, bytes, true));
   add({MemoryKind::kRegistered, begin, bytes, flags, &owner.device, &owner});
 }
 
 void wait_for_users(const Region& region) {
+  if (region.kind == MemoryKind::kRegistered) replace_lost_pages();
   for (Device& device : devices()) {
     // Another thread may add a context meanwhile.
     for (size_t i = device.contexts.size(); i-- > 0;) {
@@ -152,11 +175,23 @@ Region region_of(const void* pointer) {
 }
 
 // msync fails on pages that the process does not have.
-bool is_host_range(const void* pointer, size_t bytes) {
-  const auto address = reinterpret_cast<uintptr_t>(pointer);
-  const uintptr_t page = address / HEDDLE_PAGE_BYTES * HEDDLE_PAGE_BYTES;
-  return address + bytes >= address &&
-         msync(reinterpret_cast<void*>(page), address + bytes - page, MS_ASYNC) == 0;
+bool is_host_range(const void* pointer, size_t bytes, bool is_written) {
+  const auto begin = reinterpret_cast<uintptr_t>(pointer);
+  const uintptr_t end = begin + bytes;
+  return end >= begin && msync(page_of(begin), begin % HEDDLE_PAGE_BYTES + bytes, MS_ASYNC) == 0 &&
+         (!is_written || (is_writable(page_of(begin)) && is_writable(page_of(end - 1))));
+}
+
+void replace_lost_pages() {
+  for (const auto& [begin, region] : regions) {
+    if (region.kind != MemoryKind::kRegistered) continue;
+    if (is_host_range(reinterpret_cast<void*>(begin), region.bytes)) continue;
+    for (char* page = page_of(begin); page <= page_of(begin + region.bytes - 1);
+         page += HEDDLE_PAGE_BYTES) {
+      mmap(page, HEDDLE_PAGE_BYTES, PROT_READ | PROT_WRITE,
+           MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    }
+  }
 }
 
 void set_guests(const void* pointer, unsigned guests) {

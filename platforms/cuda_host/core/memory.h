@@ -41,6 +41,9 @@ namespace memory {
 
 // `region` has all but an address. Null for 0 bytes.
 void* allocate(Region region);
+// Device memory that the program cannot free by its address.
+char* allocate_hidden(Context& owner, uint64_t bytes);
+void hide(const void* pointer);
 void register_host(Context& owner, void* pointer, size_t bytes, unsigned flags);
 
 // Waits for the work of every context that can reach the allocation.
@@ -54,8 +57,10 @@ void release_all_of(const Context& owner);
 void forget(Device& device);
 
 Region region_of(const void* pointer);
-// Whether the process has memory there.
-bool is_host_range(const void* pointer, size_t bytes);
+// Whether the process has memory there. Only its first and last pages are tried for writing.
+bool is_host_range(const void* pointer, size_t bytes, bool is_written = false);
+// Silicon would still hold the pages of registered memory that the program has freed.
+void replace_lost_pages();
 
 void set_guests(const void* pointer, unsigned guests);
 // After a change in which devices are in use, or are peers.

@@ -6,7 +6,6 @@
 #include "platforms/cuda_host/core/context.h"
 #include "platforms/cuda_host/core/memory.h"
 #include "platforms/cuda_host/core/runtime.h"
-#include "platforms/cuda_host/core/scheduler.h"
 
 namespace heddle::cuda {
 namespace {
@@ -20,6 +19,19 @@ bool is_passing(cudaError_t error, const Context& context) {
 }
 
 }  // namespace
+
+cudaFuncAttributes Function::attributes() const {
+  const heddle_kernel_reply& info = kernel->info;
+  return {.sharedSizeBytes = info.shared_bytes,
+          .constSizeBytes = info.constant_bytes,
+          .localSizeBytes = info.local_bytes,
+          .maxThreadsPerBlock = static_cast<int>(info.max_threads),
+          .numRegs = static_cast<int>(info.registers),
+          .ptxVersion = static_cast<int>(info.target),
+          .binaryVersion = static_cast<int>(module.context.device.info.compute_capability),
+          .maxDynamicSharedSizeBytes = static_cast<int>(max_dynamic_shared_bytes),
+          .preferredShmemCarveout = preferred_carveout};
+}
 
 unsigned Function::occupancy(unsigned threads, size_t dynamic_shared_bytes) const {
   const heddle_device_info& gpu = module.context.device.info;
@@ -113,7 +125,13 @@ Function& Modules::function(const void* key) {
   if (!symbol) return find<Function>(key, cudaErrorInvalidDeviceFunction);
   require(symbol->is_kernel, cudaErrorInvalidDeviceFunction);
   try {
-    return of(symbol->binary).function(symbol->name);
+    Function& function = of(symbol->binary).function(symbol->name);
+    if (!std::exchange(function.has_symbols_settings, true)) {
+      const auto& limits = symbol->max_dynamic_shared_bytes;
+      const auto limit = limits.find(context_.device.number);
+      if (limit != limits.end()) function.max_dynamic_shared_bytes = limit->second;
+    }
+    return function;
   } catch (const Failure& failure) {
     if (failure.error != cudaErrorSymbolNotFound) throw;
     say("the PTX in " + symbol->binary.name + " has no kernel " + symbol->name);
@@ -149,7 +167,7 @@ void Modules::drop(const Binary& binary) {
   if (entry.empty()) return;
   entry.mapped()->binary = nullptr;
   // Static destructors may yet read managed variables.
-  if (binary.managed_variables.empty() && !has_backlog()) unload(*entry.mapped());
+  if (binary.managed_variables.empty() && context_.device.is_idle()) unload(*entry.mapped());
 }
 
 void Modules::unload_all() {

@@ -24,6 +24,7 @@ class Module;
 struct Function : Object {
   Function(Module& holder, std::string ptx_name) : module(holder), name(std::move(ptx_name)) {}
 
+  cudaFuncAttributes attributes() const;
   // How many blocks one SM can hold.
   unsigned occupancy(unsigned threads, size_t dynamic_shared_bytes) const;
 
@@ -33,6 +34,7 @@ struct Function : Object {
   const heddle_kernel* kernel = nullptr;
   uint32_t max_dynamic_shared_bytes = 0;
   int preferred_carveout = cudaSharedmemCarveoutDefault;
+  bool has_symbols_settings = false;
 };
 
 struct Variable {
@@ -75,7 +77,7 @@ class Modules {
   Module& load(std::vector<Image> images);
   // No work may still use it.
   void unload(Module& module);
-  // Unloads it if that can be done without waiting for the program.
+  // Unloads it if that can be done without waiting.
   void drop(const Binary& binary);
   void unload_all();
   void forget_all();

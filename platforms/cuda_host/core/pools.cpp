@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "platforms/cuda_host/core/device.h"
+#include "platforms/cuda_host/core/context.h"
 #include "platforms/cuda_host/core/memory.h"
 
 namespace heddle::cuda {
@@ -100,7 +100,8 @@ void Pool::set_guests(unsigned bits) {
   for (const auto& [capacity, spare] : spare_) memory::set_guests(spare.block, bits);
 }
 
-void trim_pools(Device& device) {
+void release_unused_memory(Device& device) {
+  for (const auto& context : device.contexts) context->release_what_is_due();
   for (const auto& pool : device.pools) pool->trim_to(pool->release_threshold);
 }
 

@@ -60,8 +60,8 @@ class Pool : public Object {
   std::map<void*, Taken> taken_;
 };
 
-// What synchronising does to the device's pools.
-void trim_pools(Device& device);
+// What synchronising does: trims the pools, and frees what was waiting for work to end.
+void release_unused_memory(Device& device);
 
 // The block of an allocation node. It keeps its address for as long as a graph can allocate it.
 class GraphMemory {

@@ -96,7 +96,7 @@ void Queue::do_on_host(std::function<void()> work) {
 
 void Queue::call_program(std::function<void(cudaError_t)> function) {
   when_idle([this, job = expect_host_job(), function = std::move(function)] {
-    return run_host_job(job, [function, status = context.error()] { function(status); });
+    return run_host_job(job, [function, status = context.error_in(life_)] { function(status); });
   });
 }
 

@@ -21,6 +21,7 @@ struct Symbol : Object {
   Binary& binary;
   const std::string name;
   const bool is_kernel;
+  std::map<int, uint32_t> max_dynamic_shared_bytes;  // For contexts yet to come, by device.
 };
 
 // The code of one translation unit, one link with -rdc, or one library. Each context loads it when

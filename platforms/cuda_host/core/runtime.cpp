@@ -114,7 +114,8 @@ void save_stats(bool is_last_chance) {
 }
 
 ThreadState& this_thread() {
-  thread_local ThreadState state;
+  static std::atomic<uint64_t> threads = 0;
+  thread_local ThreadState state = {++threads};
   return state;
 }
 

@@ -49,6 +49,7 @@ struct ThreadState {
     Pushed* below;
   };
 
+  uint64_t number;  // A later thread may have the same address, but not this.
   Context* context = nullptr;
   Pushed* below = nullptr;
   cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "platforms/cuda_host/core/device.h"
+#include "platforms/cuda_host/core/memory.h"
 #include "platforms/cuda_host/core/queue.h"
 #include "platforms/cuda_host/core/runtime.h"
 #include "platforms/host/exit_status.h"
@@ -25,6 +26,8 @@ struct HostJob {
 namespace {
 
 constexpr std::chrono::microseconds kSimulatedStep{20};
+// A kernel may be waiting for a program that has gone.
+constexpr std::chrono::milliseconds kTimeAtExit{100};
 // In real time. A host function that takes longer may be waiting for the program, and a program
 // that stays out of CUDA for longer may be waiting for a host function. Within it, runs repeat.
 constexpr std::chrono::milliseconds kPatience{100};
@@ -160,8 +163,6 @@ bool poll(Body<bool> condition) {
 
 void watch(std::shared_ptr<Queue> queue) { watched.push_back(std::move(queue)); }
 
-bool has_backlog() { return !watched.empty(); }
-
 std::shared_ptr<HostJob> expect_host_job() {
   start_background_thread();
   ++expected_jobs;
@@ -189,10 +190,11 @@ void run_freely() {
 
 void finish_for_exit() {
   exiting = true;
-  do {
-    settle();
-  } while (simulate_step());
-  settle();
+  memory::replace_lost_pages();
+  const auto deadline = host().now() + kTimeAtExit;
+  for (settle(); simulate_step(); settle()) {
+    if (host().now() > deadline) return say("the program has ended with work still on the GPU");
+  }
 }
 
 bool is_exiting() { return exiting; }

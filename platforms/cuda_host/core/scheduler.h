@@ -26,7 +26,6 @@ bool poll(Body<bool> condition);
 
 // Has the queue's backlog worked off as that becomes possible.
 void watch(std::shared_ptr<Queue> queue);
-bool has_backlog();
 
 // A function of the program's, which runs on a thread of its own.
 struct HostJob;

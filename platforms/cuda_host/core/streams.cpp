@@ -25,7 +25,7 @@ Stream::~Stream() {
 }
 
 Stream& Stream::of_this_thread(Context& owner) {
-  Stream*& own = owner.per_thread_streams[&this_thread()];
+  Stream*& own = owner.per_thread_streams[this_thread().number];
   if (!own) own = &create<Stream>(&owner, owner, kPerThread, cudaStreamDefault, 0);
   return *own;
 }

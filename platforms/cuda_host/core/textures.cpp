@@ -142,10 +142,7 @@ Texture::Texture(Context& owner, const cudaResourceDesc& its_resource,
     set_addressing(record, *sampling);
     set_filtering(record, *sampling);
   }
-  address_ = reinterpret_cast<uintptr_t>(memory::allocate({.kind = MemoryKind::kDevice,
-                                                           .bytes = sizeof record,
-                                                           .device = &owner.device,
-                                                           .owner = &owner}));
+  address_ = reinterpret_cast<uintptr_t>(memory::allocate_hidden(owner, sizeof record));
   owner.device.call(heddle_write, kTransferRing, address_, &record, sizeof record);
   textures[address_] = this;
 }
@@ -160,14 +157,14 @@ Texture& Texture::at(uint64_t address, bool is_surface) {
 
 void Texture::free(uint64_t address, bool is_surface) {
   const Texture& texture = at(address, is_surface);
-  Device& device = texture.context.device;
+  Context& context = texture.context;
   destroy(texture);
-  const void* record = reinterpret_cast<void*>(address);
-  memory::wait_for_users(memory::region_of(record));
-  // A kernel that is given the stale handle must fault.
-  const uint32_t no_magic = 0;
-  device.call(heddle_write, kTransferRing, address, &no_magic, sizeof no_magic);
-  memory::release(record);
+  context.release_after(context.ends(), [&context, address] {
+    // A kernel that is given the stale handle must fault.
+    const uint32_t no_magic = 0;
+    context.device.call(heddle_write, kTransferRing, address, &no_magic, sizeof no_magic);
+    memory::release(reinterpret_cast<void*>(address));
+  });
 }
 
 }  // namespace heddle::cuda

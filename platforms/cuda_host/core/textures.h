@@ -18,7 +18,7 @@ class Texture : public Object {
   ~Texture() override;
 
   static Texture& at(uint64_t address, bool is_surface);
-  // Waits for the work that may use it.
+  // Work that has been queued can still use it.
   static void free(uint64_t address, bool is_surface);
 
   uint64_t address() const { return address_; }

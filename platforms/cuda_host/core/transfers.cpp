@@ -26,6 +26,7 @@ struct Side {
 
   bool is_device() const { return region.kind == MemoryKind::kDevice; }
   bool is_pageable() const { return region.kind == MemoryKind::kPageable; }
+  bool is_programs_own() const { return is_pageable() || region.kind == MemoryKind::kRegistered; }
   char* slice(size_t z) const { return first + z * slice_pitch; }
   uint64_t address(size_t z) const { return reinterpret_cast<uintptr_t>(slice(z)); }
 
@@ -56,7 +57,8 @@ Side side_at(void* first, uint64_t pitch, uint64_t slice_pitch, const cudaExtent
   const uint64_t span = multiply_add(extent.depth - 1, slice_pitch,
                                      multiply_add(extent.height - 1, pitch, extent.width));
   const Side side = {static_cast<char*>(first), pitch, slice_pitch, memory::region_of(first)};
-  require(side.is_pageable() ? memory::is_host_range(first, span) : side.region.holds(first, span));
+  require(side.is_pageable() || side.region.holds(first, span));
+  require(!side.is_programs_own() || memory::is_host_range(first, span));
   return side;
 }
 
@@ -179,6 +181,16 @@ void enqueue(Queue& queue, const Plan& plan, const std::shared_ptr<void>& source
   queue.do_on_host([plan, source] { copy_by_host(plan); });
 }
 
+// A blocking copy with another device's memory comes after the earlier work of that device.
+void order_after_other_devices(Queue& queue, const Plan& plan) {
+  for (const Side& side : {plan.to, plan.from}) {
+    if (!side.is_device() || side.region.device == &queue.context.device) continue;
+    for (const auto& context : side.region.device->contexts) {
+      for (const MarkerPtr& end : context->ends()) queue.hold_until(end);
+    }
+  }
+}
+
 cudaExtent extent_of(const Fill& fill) {
   const cudaMemsetParams& p = fill.parameters;
   return {multiply_add(p.width, p.elementSize, 0), p.height, fill.depth};
@@ -196,6 +208,8 @@ Copy::Copy(const cudaMemcpy3DParms& what) : parameters(what) {
 
   if (is_empty(what.extent)) return;
   const Plan plan(what);
+  require(!plan.to.is_pageable() ||
+          memory::is_host_range(plan.to.first, plan.rows.row_bytes, true));
   const bool both_device = kind == cudaMemcpyDeviceToDevice;
   require(!plan.to.is_pageable() || !(both_device || kind == cudaMemcpyHostToDevice));
   require(!plan.from.is_pageable() || !(both_device || kind == cudaMemcpyDeviceToHost));
@@ -249,11 +263,12 @@ void enqueue(Queue& queue, const Fill& fill) {
 }
 
 void transfer(Stream& stream, const Copy& copy, Waiting waiting) {
-  if (stream.capture) return stream.submit(copy);
+  const bool is_blocking = waiting == Waiting::kBlocking;
+  if (stream.capture && !is_blocking) return stream.submit(copy);
   if (is_empty(copy.parameters.extent)) return;
   Plan plan(copy.parameters);
   Queue& queue = stream.queue_for_work();
-  const bool is_blocking = waiting == Waiting::kBlocking;
+  if (is_blocking) order_after_other_devices(queue, plan);
 
   if (!is_blocking && plan.from.is_pageable() && plan.to.is_device() && plan.rows.rows == 1 &&
       plan.depth == 1 && plan.rows.row_bytes <= kStagedBytes) {

@@ -62,9 +62,12 @@ void __cudaRegisterManagedVar(void** handle, void** host_pointer, char*, const c
 
 char __cudaInitModule(void** handle) {
   Binary& binary = binary_of(handle);
+  // A host function may not call CUDA, but it may be the first to touch a managed variable.
+  const bool is_host_function = std::exchange(this_thread().runs_host_function, false);
   const cudaError_t error = query([&] {
     if (!binary.managed_home) current_context().modules.of(binary);
   });
+  this_thread().runs_host_function = is_host_function;
   if (error != cudaSuccess) {
     // The caller ignores a failure, and would follow a null pointer.
     end_process(heddle::kExitFailed, "the managed variables of " + binary.name +

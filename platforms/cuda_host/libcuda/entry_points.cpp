@@ -82,7 +82,8 @@ CUresult cuGetErrorString(CUresult error, const char** text) {
 
 CUresult cuGetProcAddress_v2(const char* symbol, void** function, int version, cuuint64_t flags,
                              CUdriverProcAddressQueryResult* status) {
-  if (!symbol || !function || flags > CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) {
+  if (!symbol || !function || version > CUDA_VERSION ||
+      flags > CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) {
     return CUDA_ERROR_INVALID_VALUE;
   }
   const auto revisions_up_to = [&](int last) {

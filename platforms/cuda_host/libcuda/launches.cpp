@@ -14,6 +14,23 @@ constexpr int kWarpThreads = 32;
 
 static_assert(sizeof(CUlaunchAttribute) == sizeof(cudaLaunchAttribute));
 
+int attribute_of(const Function& function, CUfunction_attribute attribute) {
+  require(static_cast<unsigned>(attribute) < CU_FUNC_ATTRIBUTE_MAX);
+  const cudaFuncAttributes a = function.attributes();
+  // Those of clusters follow, and are 0.
+  const int values[CU_FUNC_ATTRIBUTE_MAX] = {a.maxThreadsPerBlock,
+                                             static_cast<int>(a.sharedSizeBytes),
+                                             static_cast<int>(a.constSizeBytes),
+                                             static_cast<int>(a.localSizeBytes),
+                                             a.numRegs,
+                                             a.ptxVersion,
+                                             a.binaryVersion,
+                                             a.cacheModeCA,
+                                             a.maxDynamicSharedSizeBytes,
+                                             a.preferredShmemCarveout};
+  return values[attribute];
+}
+
 }  // namespace
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments,
@@ -51,35 +68,20 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigne
 }
 
 CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function) {
-  return driver_call([&] {
-    cudaFuncAttributes a{};
-    const cudaError_t error = cudaFuncGetAttributes(&a, function);
-    if (error != cudaSuccess) return error;
-    if (!value || static_cast<unsigned>(attribute) >= CU_FUNC_ATTRIBUTE_MAX) {
-      return cudaErrorInvalidValue;
-    }
-    // Those of clusters follow, and are 0.
-    const int values[CU_FUNC_ATTRIBUTE_MAX] = {a.maxThreadsPerBlock,
-                                               static_cast<int>(a.sharedSizeBytes),
-                                               static_cast<int>(a.constSizeBytes),
-                                               static_cast<int>(a.localSizeBytes),
-                                               a.numRegs,
-                                               a.ptxVersion,
-                                               a.binaryVersion,
-                                               a.cacheModeCA,
-                                               a.maxDynamicSharedSizeBytes,
-                                               a.preferredShmemCarveout};
-    *value = values[attribute];
-    return cudaSuccess;
+  return in_context([&](Context& context) {
+    at(value) = attribute_of(context.modules.function(function), attribute);
   });
 }
 
-// All devices are alike.
 CUresult cuKernelGetAttribute(int* value, CUfunction_attribute attribute, CUkernel kernel,
                               CUdevice device) {
-  const CUresult result = cuDeviceGet(&device, device);
-  if (result != CUDA_SUCCESS) return result;
-  return cuFuncGetAttribute(value, attribute, reinterpret_cast<CUfunction>(kernel));
+  return driver_query([&] {
+    at(value) = attribute_of(device_at(device).any_context().modules.function(kernel), attribute);
+  });
+}
+
+CUresult cuKernelGetName(const char** name, CUkernel kernel) {
+  return driver_query([&] { at(name) = find<Symbol>(kernel).name.c_str(); });
 }
 
 CUresult cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkernel kernel,
@@ -101,21 +103,27 @@ CUresult cuKernelSetCacheConfig(CUkernel kernel, CUfunc_cache config, CUdevice d
 CUresult cuOccupancyMaxPotentialBlockSizeWithFlags(int* grid, int* block, CUfunction handle,
                                                    CUoccupancyB2DSize shared_bytes_for,
                                                    size_t shared_bytes, int limit, unsigned flags) {
-  return in_context([&](Context& context) {
-    const Function& function = context.modules.function(handle);
-    require(grid && block && limit >= 0 && flags <= CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE);
-    const auto most = static_cast<int>(function.kernel->info.max_threads);
-    int resident = *grid = *block = 0;
-    for (int threads = limit == 0 ? most : std::min(limit, most); threads > 0;
-         threads = (threads - 1) / kWarpThreads * kWarpThreads) {
-      const auto blocks = static_cast<int>(
-          function.occupancy(threads, shared_bytes_for ? shared_bytes_for(threads) : shared_bytes));
-      if (blocks * threads <= resident) continue;
-      resident = blocks * threads;
-      *grid = blocks * static_cast<int>(context.device.info.sm_count);
-      *block = threads;
-    }
+  int most = 0;
+  int sms = 0;
+  CUresult result = in_context([&](Context& context) {
+    require(grid && block && limit >= 0);
+    most = static_cast<int>(context.modules.function(handle).kernel->info.max_threads);
+    sms = static_cast<int>(context.device.info.sm_count);
+    *grid = *block = 0;
   });
+  // The program's function may call CUDA, so it runs between calls.
+  for (int threads = limit == 0 ? most : std::min(limit, most);
+       threads > 0 && result == CUDA_SUCCESS;
+       threads = (threads - 1) / kWarpThreads * kWarpThreads) {
+    int blocks = 0;
+    result = cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+        &blocks, handle, threads, shared_bytes_for ? shared_bytes_for(threads) : shared_bytes,
+        flags);
+    if (blocks * sms * threads <= *grid * *block) continue;
+    *grid = blocks * sms;
+    *block = threads;
+  }
+  return result;
 }
 
 CUresult cuOccupancyMaxPotentialBlockSize(int* grid, int* block, CUfunction function,

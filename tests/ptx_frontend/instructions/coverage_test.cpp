@@ -52,8 +52,7 @@ TEST(InstructionCoverage, FormsThatHeddleLacksAreRefusedByName) {
            "fence.mbarrier_init.release.cluster",
            "mbarrier.arrive.release.cluster.shared::cluster.b64 _, [%r]",
            "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.u32 [%r], %r, [%r]",
-           "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes [%r], "
-           "[%l, {%r, %r}], [%r]",
+           "cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group [%l, {%r}], [%r]",
            "cp.async.bulk.wait_group.read 0",
            "fence.proxy.async.shared::cta",
            "fence.proxy.tensormap::generic.acquire.gpu [%l], 128",

@@ -56,16 +56,16 @@ TEST(InstructionCoverage, FormsThatHeddleLacksAreRefusedByName) {
            "cp.async.bulk.wait_group.read 0",
            "fence.proxy.async.shared::cta",
            "fence.proxy.tensormap::generic.acquire.gpu [%l], 128",
-           "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%r, %r, %r, %r}, %l, %l, %p, 1, -1, "
-           "0, 1",
+           ("wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%r, %r, %r, %r}, %l, %l, %p, 1, "
+            "-1, 0, 1"),
            "wgmma.wait_group.sync.aligned 0",
            "tcgen05.ld.sync.aligned.32x32b.x2.b32 {%r, %r}, [%r]",
            "setmaxnreg.inc.sync.aligned.u32 192",
            "tex.2dms.v4.s32.s32 {%r, %r, %r, %r}, [%l, {%r, %r, %r, %r}]",
            "txq.channel_order.b32 %r, [%l]",
            "ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8 {%r, %r}, [%r]",
-           "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m3.e2m1.f16 {%r, %r}, {%r, %r, "
-           "%r, %r}, {%r, %r}, {%r, %r}",
+           ("mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m3.e2m1.f16 {%r, %r}, {%r, %r, "
+            "%r, %r}, {%r, %r}, {%r, %r}"),
            // ptxas takes these, but the manual does not say what they do.
            "fma.rz.bf16 %h, %h, %h, %h",
            "rcp.rn.ftz.f64 %l, %l",

@@ -65,12 +65,15 @@ endfunction()
 
 add_checking_program(memory SOURCES memory.cu
                      SETUPS v100 integrated no_dmi integrated_no_dmi at_v100 at_orin)
-add_checking_program(launches SOURCES launches.cu SETUPS v100 integrated_no_dmi at_rtx2060)
-add_checking_program(launches_per_thread SOURCES launches.cu OPTIONS --default-stream per-thread
+add_checking_program(launches SOURCES launches.cu OPTIONS -arch=sm_75
+                     SETUPS v100 integrated_no_dmi at_rtx2060)
+add_checking_program(launches_per_thread SOURCES launches.cu
+                     OPTIONS -arch=sm_75 --default-stream per-thread
                      SETUPS v100 at_orin)
-add_checking_program(language SOURCES language.cu OPTIONS -lineinfo
+add_checking_program(language SOURCES language.cu OPTIONS -arch=sm_75 -lineinfo
                      SETUPS v100 integrated no_dmi unoptimised portable at_a100)
-add_checking_program(language_debug SOURCES language.cu OPTIONS -G SETUPS v100 unoptimised at_v100)
+add_checking_program(language_debug SOURCES language.cu OPTIONS -arch=sm_75 -G
+                     SETUPS v100 unoptimised at_v100)
 add_checking_program(math SOURCES math.cu OPTIONS --extended-lambda -arch=sm_80
                      SETUPS v100 unoptimised portable at_h100)
 add_checking_program(tensor SOURCES tensor.cu OPTIONS -arch=sm_89

@@ -274,7 +274,8 @@ CASE(functions_are_found_by_name_and_version) {
   SAME(cuMemcpyHtoD);
   SAME(cuLaunchKernel);
   SAME(cuStreamBeginCapture);
-  SAME(cuEventElapsedTime);
+  // CUDA 12.8 brought the second revision, but only CUDA 13 gives it the plain name.
+  EXPECT(find("cuEventElapsedTime") == reinterpret_cast<void*>(cuEventElapsedTime_v2));
   EXPECT(find("cuCtxCreate", 11000) != find("cuCtxCreate", 12050));
   EXPECT(!find("cuLibraryUnload", 11000) && status == CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT);
   EXPECT(!find("cuAbsent") && status == CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND);

@@ -189,7 +189,7 @@ void Warp::follow(const Path& path, Tally& tally, uint64_t instruction_limit) {
       park({op + 1, path.frame, disabled});
       lanes = 0;
       if (op->flow == Flow::kBarrier) at_barrier_.push_back(here);
-      if (op->flow == Flow::kExit) exit(here);
+      if (op->flow == Flow::kExit) end_lanes(here);
       if (op->flow == Flow::kCall) call(here);
       if (op->flow == Flow::kReturn) return_to_caller(here);
       if (op->flow == Flow::kBranchTable) branch_by_table(here);

@@ -86,7 +86,7 @@ class Warp {
   void place_stack(Frame& frame, uint32_t start) const;
   void return_to_caller(const Path& path);
   void leave_frame(Frame& frame, LaneMask lanes);
-  void exit(const Path& path);
+  void end_lanes(const Path& path);
 
   // warp_waits.cpp: collectives and barriers.
   bool join_collective(const Path& path);

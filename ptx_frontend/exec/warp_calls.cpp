@@ -97,7 +97,7 @@ void Warp::leave_frame(Frame& frame, LaneMask lanes) {
   if (frame.lanes == 0) spare_frames_.push_back(&frame);
 }
 
-void Warp::exit(const Path& path) {
+void Warp::end_lanes(const Path& path) {
   live_ &= ~path.lanes;
   for (Frame* frame = path.frame; frame != &root_; frame = frame->caller) {
     leave_frame(*frame, path.lanes);

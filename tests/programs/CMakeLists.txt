@@ -51,10 +51,12 @@ function(add_checking_program name)
   foreach(setup IN LISTS arg_SETUPS)
     add_program_test(Program.${name}.${setup} ${setup_${setup}} ${CMAKE_CURRENT_BINARY_DIR}/${name})
   endforeach()
-  # The package of nvcc 12 has no NVRTC.
-  if(HEDDLE_OTHER_NVCC AND NOT -lnvrtc IN_LIST arg_OPTIONS)
+  if(HEDDLE_OTHER_NVCC)
+    # The loader does not know where that toolkit's NVRTC is.
+    get_filename_component(toolkit ${HEDDLE_OTHER_NVCC}/../.. ABSOLUTE)
     heddle_add_cuda_program(${name}_12 SOURCES ${arg_SOURCES} NVCC ${HEDDLE_OTHER_NVCC}
-                            OPTIONS -Wno-deprecated-gpu-targets ${arg_OPTIONS})
+                            OPTIONS -Wno-deprecated-gpu-targets ${arg_OPTIONS}
+                                    -Xlinker -rpath=${toolkit}/lib64:${toolkit}/lib)
     list(GET arg_SETUPS 0 -1 setups)
     foreach(setup IN LISTS setups)
       add_program_test(Cuda12.${name}.${setup} ${setup_${setup}}
@@ -98,6 +100,7 @@ add_checking_program(compiled SOURCES compiled.cu
                      OPTIONS -lnvrtc -Xlinker ${CUDA_cuda_driver_LIBRARY} SETUPS v100 at_h100)
 set_tests_properties(Program.compiled.v100 PROPERTIES FAIL_REGULAR_EXPRESSION heddle:)
 if(HEDDLE_OTHER_NVCC)
+  set_tests_properties(Cuda12.compiled.v100 PROPERTIES FAIL_REGULAR_EXPRESSION heddle:)
   add_test(NAME Cuda12.Exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports_of_cuda12.sh
                                        ${HEDDLE_OTHER_NVCC} $<TARGET_FILE:heddle_cudart12>)
 endif()

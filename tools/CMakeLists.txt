@@ -1,7 +1,7 @@
 find_package(CLI11 2 REQUIRED)
 
 add_executable(heddle cli/command_line.cpp cli/failure.cpp cli/list_kernels.cpp cli/main.cpp
-                      cli/run_firmware.cpp cli/run_program.cpp)
+                      cli/resolve_config.cpp cli/run_firmware.cpp cli/run_program.cpp)
 heddle_expose_folder(heddle tools/cli)
 target_link_libraries(heddle PRIVATE heddle_standalone heddle_host heddle_ptx heddle_binary
                                      heddle_config heddle_input CLI11::CLI11)

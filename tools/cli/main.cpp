@@ -1,42 +1,20 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
-#include <filesystem>
 
 #include "platforms/standalone/runner.h"
 #include "sc_models/config/keys.h"
 #include "sc_models/config/quantity.h"
-#include "sc_models/config/spelling.h"
 #include "tools/cli/command_line.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/failure.h"
+#include "tools/cli/resolve_config.h"
 
 namespace heddle::cli {
 namespace {
-
-bool names_a_file(const std::string& gpu) {
-  const std::vector<std::string> presets = GpuConfig::preset_names();
-  if (std::find(presets.begin(), presets.end(), lower_case(gpu)) != presets.end()) return false;
-  return gpu.find_first_of("./") != std::string::npos || std::filesystem::exists(gpu);
-}
-
-GpuConfig resolve_config(const Request& request) {
-  GpuConfig config = names_a_file(request.gpu) ? GpuConfig::from_file(request.gpu)
-                                               : GpuConfig::preset(request.gpu);
-  for (const std::string& setting : request.settings) {
-    const size_t equals = setting.find('=');
-    if (equals == std::string::npos) {
-      throw Failure(kExitBadInput, fmt::format("--set takes KEY=VALUE, not '{}'", setting));
-    }
-    config.set(setting.substr(0, equals), setting.substr(equals + 1));
-  }
-  config.validate();
-  return config;
-}
 
 ExitStatus run_testbench(const Request& request, const GpuConfig& config) {
   const standalone::Testbench bench = standalone::read_testbench(request.operands.front());

@@ -3,6 +3,7 @@ target_include_directories(heddle_headers
                            INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
 add_subdirectory(config)
+add_subdirectory(observers)
 
 add_library(heddle_gpu STATIC
   caches/caches.cpp

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "heddle/gpu_config.h"
+#include "heddle/monitor.h"
 #include "platforms/host/host.h"
 #include "ptx_frontend/errors.h"
 
@@ -26,7 +27,8 @@ ExitStatus report(const std::exception& error) {
 
   if (const auto* failure = dynamic_cast<const Failure*>(&error)) return failure->status();
   if (is<ptx::Unsupported>(error)) return kExitFailed;
-  if (is<ConfigError, StatsFileError, ptx::PtxError, ptx::BinaryError>(error)) return kExitBadInput;
+  if (is<ConfigError, OutputError, StatsFileError, ptx::PtxError, ptx::BinaryError>(error))
+    return kExitBadInput;
   return kExitCannot;
 }
 

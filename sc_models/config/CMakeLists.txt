@@ -14,6 +14,25 @@ foreach(preset v100 a100 h100 rtx2060 orin)
 endforeach()
 configure_file(presets.cpp.in presets.cpp @ONLY)
 
-add_library(heddle_config STATIC gpu_config.cpp kernel_selection.cpp keys.cpp rules.cpp
-                                 ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp)
+add_library(
+  heddle_config STATIC
+  gpgpusim/address_mapping.cpp
+  gpgpusim/cache_string.cpp
+  gpgpusim/convert.cpp
+  gpgpusim/converter.cpp
+  gpgpusim/dram_timing.cpp
+  gpgpusim/fit.cpp
+  gpgpusim/known_options.cpp
+  gpgpusim/map_caches.cpp
+  gpgpusim/map_memory.cpp
+  gpgpusim/map_sm.cpp
+  gpgpusim/map_units.cpp
+  gpgpusim/option.cpp
+  gpgpusim/option_file.cpp
+  gpgpusim/words.cpp
+  gpu_config.cpp
+  kernel_selection.cpp
+  keys.cpp
+  rules.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp)
 target_link_libraries(heddle_config PUBLIC heddle_headers PRIVATE heddle_input)

@@ -4,10 +4,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <iomanip>
 #include <optional>
 #include <sstream>
 
+#include "sc_models/config/gpgpusim/convert.h"
+#include "sc_models/config/gpgpusim/option_file.h"
 #include "sc_models/config/keys.h"
 #include "sc_models/config/presets.h"
 #include "sc_models/config/read_file.h"
@@ -20,15 +23,6 @@ namespace {
 
 constexpr int64_t kSchema = 1;
 constexpr size_t kMaxFileBytes = 1 << 20;
-
-const ConfigKey& find_key(std::string_view name) {
-  std::vector<std::string> names;
-  for (const ConfigKey& key : config_keys()) {
-    if (key.name == name) return key;
-    names.push_back(key.name);
-  }
-  throw ConfigError(unknown_name("key", name, names));
-}
 
 bool is_section(const std::string& name) {
   return std::any_of(config_keys().begin(), config_keys().end(),
@@ -96,6 +90,11 @@ std::string unquoted(const std::string& value) {
   }
 }
 
+std::string comment_on(std::string_view heading, const std::vector<std::string>& entries) {
+  if (entries.empty()) return "";
+  return fmt::format("# {}:\n#   {}\n\n", heading, fmt::join(entries, "\n#   "));
+}
+
 }  // namespace
 
 GpuConfig GpuConfig::preset(const std::string& name) {
@@ -108,7 +107,11 @@ GpuConfig GpuConfig::preset(const std::string& name) {
 }
 
 GpuConfig GpuConfig::from_file(const std::string& path) {
-  return from_toml(read_file(path, kMaxFileBytes), path);
+  std::filesystem::path file = path;
+  if (std::error_code unreadable; is_directory(file, unreadable)) file /= "gpgpusim.config";
+  const std::string text = read_file(file, kMaxFileBytes);
+  if (!gpgpusim::is_option_file(file, text)) return from_toml(text, file);
+  return gpgpusim::convert(gpgpusim::read_options(file, text, kMaxFileBytes));
 }
 
 GpuConfig GpuConfig::from_toml(const std::string& text, const std::string& origin) {
@@ -128,7 +131,10 @@ GpuConfig GpuConfig::from_toml(const std::string& text, const std::string& origi
 }
 
 void GpuConfig::set(const std::string& key, const std::string& value) {
-  assign(*this, find_key(trimmed(key)), unquoted(std::string(trimmed(value))));
+  const ConfigKey& known = find_key(trimmed(key));
+  assign(*this, known, unquoted(std::string(trimmed(value))));
+  std::erase_if(conversion.adjusted,
+                [&](const std::string& entry) { return entry.starts_with(known.name + " "); });
 }
 
 void GpuConfig::validate() const {
@@ -148,7 +154,8 @@ std::vector<std::string> GpuConfig::preset_names() {
 
 std::string GpuConfig::to_toml() const {
   std::ostringstream out;
-  out << fmt::format("schema = {}\n", kSchema);
+  out << comment_on("Not modelled", conversion.unmodelled)
+      << comment_on("Changed to fit", conversion.adjusted) << fmt::format("schema = {}\n", kSchema);
   std::string open_section;
   for (const ConfigKey& key : config_keys()) {
     const size_t dot = key.name.find('.');

@@ -18,11 +18,7 @@ namespace {
 #define FIELD(path) \
 #path, [](auto& config) -> auto& { return config.path; }
 
-struct Range {
-  Dimension dimension;
-  uint64_t min;
-  uint64_t max;
-};
+using Range = ConfigKey::Range;
 
 constexpr uint64_t kMiB = 1 << 20;
 constexpr Range kClock{Dimension::kFrequency, 1'000, 100'000'000'000};
@@ -53,7 +49,7 @@ ConfigKey number(const char* name, Field field, Range range, const char* meaning
     if (value < range.min || value > range.max) out_of_range(text, words);
     field(config) = static_cast<std::remove_reference_t<decltype(field(config))>>(value);
   };
-  return {name, meaning, words, range.dimension != Dimension::kCount, get, set};
+  return {name, meaning, words, range.dimension != Dimension::kCount, get, set, range};
 }
 
 template <class Field>
@@ -133,7 +129,7 @@ ConfigKey kernels(const char* name, Field field, const char* meaning) {
 const std::vector<ConfigKey>& config_keys() {
   static const std::vector<ConfigKey> keys = {
       label(FIELD(name), "The device name that programs see"),
-      version(FIELD(compute_capability), 50, 129,
+      version(FIELD(compute_capability), kLowestCapability, kHighestCapability,
               "What programs see, and which PTX of a fatbin is taken"),
 
       number(FIELD(sm.count), count(1, 1024), "Streaming multiprocessors"),
@@ -274,6 +270,15 @@ const std::vector<ConfigKey>& config_keys() {
            "The GPUs run on between a program's CUDA calls; runs may then differ"),
   };
   return keys;
+}
+
+const ConfigKey& find_key(std::string_view name) {
+  std::vector<std::string> names;
+  for (const ConfigKey& key : config_keys()) {
+    if (key.name == name) return key;
+    names.push_back(key.name);
+  }
+  throw ConfigError(unknown_name("key", name, names));
 }
 
 }  // namespace heddle

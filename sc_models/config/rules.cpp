@@ -8,7 +8,6 @@ namespace heddle {
 namespace {
 
 constexpr uint64_t kLineBytes = 128;
-constexpr uint32_t kMaxWarpsPerScheduler = 64;
 
 std::optional<Conflict> sm_conflict(const GpuConfig::Sm& sm) {
   if (sm.max_threads % 32 != 0) {

@@ -2,6 +2,7 @@ find_package(nlohmann_json REQUIRED)
 
 heddle_add_test(command_test SOURCES command_test.cpp LIBRARIES heddle_binary_builder
                 heddle_scratch_folder nlohmann_json::nlohmann_json)
+target_sources(command_test PRIVATE gpgpusim_config_test.cpp)
 add_dependencies(command_test heddle)
 target_compile_definitions(
   command_test

@@ -1,8 +1,10 @@
 #include "tools/cli/resolve_config.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <filesystem>
 
 #include "sc_models/config/spelling.h"
@@ -15,6 +17,17 @@ bool names_a_file(const std::string& gpu) {
   const std::vector<std::string> presets = GpuConfig::preset_names();
   if (std::find(presets.begin(), presets.end(), lower_case(gpu)) != presets.end()) return false;
   return gpu.find_first_of("./") != std::string::npos || std::filesystem::exists(gpu);
+}
+
+void report_conversion(const std::string& file, const GpuConfig::Conversion& conversion) {
+  const auto list = [&](const char* heading, const std::vector<std::string>& entries) {
+    if (entries.empty()) return;
+    const std::string line =
+        fmt::format("heddle: {}: {}: {}\n", file, heading, fmt::join(entries, "; "));
+    std::fputs(line.c_str(), stderr);
+  };
+  list("not modelled", conversion.unmodelled);
+  list("changed to fit", conversion.adjusted);
 }
 
 }  // namespace
@@ -30,6 +43,7 @@ GpuConfig resolve_config(const Request& request) {
     config.set(setting.substr(0, equals), setting.substr(equals + 1));
   }
   config.validate();
+  report_conversion(request.gpu, config.conversion);
   return config;
 }
 

@@ -5,7 +5,8 @@
 
 namespace heddle::cli {
 
-// The GPU that --gpu and --set describe. Throws ConfigError or Failure.
+// The GPU that --gpu and --set describe. Lists on stderr what it lacks of a gpgpusim.config.
+// Throws ConfigError or Failure.
 GpuConfig resolve_config(const Request& request);
 
 }  // namespace heddle::cli

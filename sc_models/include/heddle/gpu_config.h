@@ -163,6 +163,13 @@ struct GpuConfig {
     bool async = false;  // Whether the GPUs run on while the program is outside CUDA.
   };
 
+  // Where this differs from the gpgpusim.config that it was read from. Each entry is one line of
+  // text for people. The GPU itself ignores them, and `to_toml` writes them as comments.
+  struct Conversion {
+    std::vector<std::string> unmodelled;  // Options, or parts of them, that have no effect.
+    std::vector<std::string> adjusted;    // Values that were changed to fit Heddle's limits.
+  };
+
   std::string name;
   uint32_t compute_capability = 0;  // 10 * major + minor.
   Sm sm;
@@ -179,9 +186,12 @@ struct GpuConfig {
   Launch launch;
   Simulation simulation;
   Host host;
+  Conversion conversion;
 
   // All of these throw ConfigError.
   static GpuConfig preset(const std::string& name);
+  // Reads TOML, or GPGPU-Sim's format if the name ends in ".config" or the first word starts with
+  // "-". A folder stands for the gpgpusim.config in it.
   static GpuConfig from_file(const std::string& path);
   static GpuConfig from_toml(const std::string& text, const std::string& origin);
   // Takes a key and a value as a file spells them, such as ("sm.clock", "1.2 GHz").

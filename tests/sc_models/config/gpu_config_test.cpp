@@ -274,7 +274,7 @@ TEST(GpuConfig, NamesAFileThatItCannotRead) {
   EXPECT_THAT([] { GpuConfig::from_file("no such.toml"); },
               ThrowsMessage<ConfigError>("cannot read no such.toml: No such file or directory"));
   EXPECT_THAT([] { GpuConfig::from_file("."); },
-              ThrowsMessage<ConfigError>(HasSubstr("Is a directory")));
+              ThrowsMessage<ConfigError>(HasSubstr("cannot read ./gpgpusim.config")));
   EXPECT_THAT([] { GpuConfig::from_file("/dev/zero"); },
               ThrowsMessage<ConfigError>(HasSubstr("limit of 1 MiB")));
 }

@@ -57,6 +57,7 @@ add_library(heddle_ptx STATIC
   isa/table.cpp
   isa/translate.cpp
   kernel.cpp
+  listing.cpp
   link/data_layout.cpp
   link/kernel_linker.cpp
   link/symbols.cpp

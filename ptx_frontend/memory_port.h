@@ -14,6 +14,11 @@ constexpr unsigned kLanes = 32;
 using LaneMask = uint32_t;
 constexpr LaneMask kAllLanes = ~LaneMask{0};
 
+// Not every host that this is compiled for has an instruction for it.
+inline unsigned count_lanes(LaneMask lanes) {
+  return lanes == kAllLanes ? kLanes : __builtin_popcount(lanes);
+}
+
 template <class Visit>
 void for_each_lane(LaneMask lanes, Visit visit) {
   for (; lanes != 0; lanes &= lanes - 1) visit(static_cast<unsigned>(__builtin_ctz(lanes)));

@@ -15,14 +15,14 @@ std::vector<ast::Module> parse_all(const std::vector<Source>& sources) {
   return modules;
 }
 
-std::vector<ProgramFunction> translate_all(Symbols& symbols,
+std::vector<ProgramFunction> translate_all(Symbols& symbols, const std::vector<Source>& sources,
                                            const std::vector<ast::Module>& modules,
                                            const LoadOptions& options) {
   std::vector<std::shared_ptr<const SourceNames>> names;
   names.reserve(modules.size());
   for (const ast::Module& module : modules) {
-    names.push_back(
-        std::make_shared<SourceNames>(SourceNames{std::string(module.file), module.source_files}));
+    names.push_back(std::make_shared<SourceNames>(
+        SourceNames{std::string(module.file), module.source_files, sources[names.size()].text}));
   }
   std::vector<ProgramFunction> functions(symbols.functions.size());
   for (uint32_t index = 0; index < functions.size(); ++index) {
@@ -43,7 +43,7 @@ struct Program::State {
   std::vector<Source> sources;
   std::vector<ast::Module> modules = parse_all(sources);
   Symbols symbols{modules};
-  std::vector<ProgramFunction> functions = translate_all(symbols, modules, options);
+  std::vector<ProgramFunction> functions = translate_all(symbols, sources, modules, options);
   DataLayout data{symbols, modules};
 
   std::vector<std::string> kernel_names;

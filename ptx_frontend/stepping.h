@@ -36,6 +36,7 @@ struct StepInfo {
   bool returns_data = false;  // A load, or an atomic whose result is used.
   bool by_rows = false;       // Each pass is a matrix, whose rows eight lanes point to.
   uint8_t passes = 1;         // Through its unit.
+  uint8_t flops = 0;          // For each lane, of a sum or a product; a fused one counts twice.
   uint8_t result_count = 0;
   uint8_t register_count = 0;
   uint8_t predicates = 0;  // A bit for each of the first eight `registers` that is one.
@@ -43,6 +44,8 @@ struct StepInfo {
   // The results, then the sources and guard. They count up to Kernel::register_rows.
   const uint32_t* registers = nullptr;
   Access access;
+
+  bool takes_issue_slot() const { return principal || kind != StepKind::kCompute; }
 };
 
 // A warp's access between its issue and its completion.
@@ -69,8 +72,10 @@ struct WarpAccess {
 };
 
 struct StepOutcome {
+  LaneMask lanes = 0;        // Those that were at the instruction, whatever its guard.
   uint32_t woken_warps = 0;  // A bit for each that a barrier has released.
   uint64_t sleep_cycles = 0;
+  bool splits = false;  // It was a branch, a call or an exit that parted the lanes.
   bool warp_finished = false;
 };
 

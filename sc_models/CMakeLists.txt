@@ -21,7 +21,6 @@ add_library(heddle_gpu STATIC
   copy_engine/tiled_copy.cpp
   crossbar/crossbar.cpp
   dispatcher/dispatcher.cpp
-  dispatcher/occupancy.cpp
   dispatcher/timed_dispatch.cpp
   dram/dram_channel.cpp
   dram/lone_channel.cpp
@@ -30,10 +29,12 @@ add_library(heddle_gpu STATIC
   links/control_links.cpp
   links/memory_client.cpp
   links/memory_link.cpp
+  links/tracker.cpp
   memory_router/memory_router.cpp
   memory_router/timed_routing.cpp
   mmu/mmu.cpp
   mmu/timed_translation.cpp
+  observers/monitor.cpp
   sm/coalescer.cpp
   sm/load_store_unit.cpp
   sm/schedulers/greedy_then_oldest.cpp
@@ -48,8 +49,9 @@ add_library(heddle_gpu STATIC
   sm/timed_copies.cpp
   sm/timed_issue.cpp
   sm/timed_memory.cpp
+  sm/timed_probes.cpp
 )
 add_library(Heddle::gpu ALIAS heddle_gpu)
 heddle_expose_folder(heddle_gpu sc_models)
 target_link_libraries(heddle_gpu PUBLIC heddle_adapters heddle_config heddle_headers heddle_ptx
-                                        heddle_tlm PRIVATE fmt::fmt)
+                                        heddle_observers heddle_tlm PRIVATE fmt::fmt)

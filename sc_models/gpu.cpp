@@ -65,7 +65,8 @@ struct GpuBase::Blocks {
 
   template <class Block>
   void fill(sc_core::sc_vector<Block>& blocks, size_t count) {
-    blocks.init(count, [this](const char* name, size_t) { return new Block(name, machine); });
+    blocks.init(count,
+                [this](const char* name, size_t sm) { return new Block(name, machine, sm); });
   }
 
   template <class Protocol>
@@ -107,7 +108,7 @@ struct GpuBase::Blocks {
     };
     auto slice = own.l2_slice ? own.l2_slice(name.c_str(), number) : nullptr;
     if (!slice) {
-      L2Slice& built_in = l2.emplace_back(name.c_str(), machine);
+      L2Slice& built_in = l2.emplace_back(name.c_str(), machine, number);
       return place(built_in.in, built_in.out);
     }
     SliceBridge& bridge = bridges.emplace_back((name + "_bridge").c_str(), machine);
@@ -120,8 +121,8 @@ struct GpuBase::Blocks {
   void build_dram() {
     if (config.memory.integrated || config.memory.external) return;
     store.emplace(config.memory.size);
-    dram.init(config.memory.channels, [this](const char* name, size_t) {
-      return new DramChannel(name, machine, store->bytes());
+    dram.init(config.memory.channels, [this](const char* name, size_t number) {
+      return new DramChannel(name, machine, number, store->bytes());
     });
     for (size_t i = 0; i < dram.size(); ++i) {
       connect(fmt::format("router_to_dram{}", i), router.vram[i], dram[i].socket);
@@ -165,6 +166,8 @@ GpuBase::GpuBase(const sc_core::sc_module_name& name, const GpuConfig& config, c
 GpuBase::~GpuBase() = default;
 
 const GpuConfig& GpuBase::config() const { return blocks_->config; }
+
+Machine& GpuBase::machine() { return blocks_->machine; }
 
 void GpuBase::set_mode(Mode mode) { blocks_->dispatcher.set_mode(mode); }
 

@@ -25,7 +25,12 @@ class Clock {
     return origin_cycle_ + cycles_in(time > origin_ ? time - origin_ : 0);
   }
   uint64_t cycle_at(const sc_core::sc_time& time) const { return cycle_at(time.value()); }
-  uint64_t now() const { return cycle_at(ticks_now()); }
+  // Many processes ask at the same time, and the division is slow.
+  uint64_t now() const {
+    const Ticks present = ticks_now();
+    if (present != asked_at_) answer_ = cycle_at(asked_at_ = present);
+    return answer_;
+  }
 
   // Zero if the edge has passed.
   sc_core::sc_time until(uint64_t cycle) const {
@@ -73,6 +78,8 @@ class Clock {
   Ticks origin_ = 0;
   uint64_t origin_cycle_ = 0;
   mutable uint64_t ticks_per_second_ = 0;
+  mutable Ticks asked_at_ = 0;
+  mutable uint64_t answer_ = 0;
 };
 
 }  // namespace heddle

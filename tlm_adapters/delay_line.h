@@ -15,6 +15,11 @@ class DelayLine {
 
   size_t size() const { return items_.size(); }
 
+  template <class Visit>
+  void for_each(Visit visit) const {
+    items_.for_each([&](const Entry& entry) { visit(entry.item); });
+  }
+
   void push(Ticks time, const T& item) {
     if (items_.empty()) alarm_.set(time);
     items_.push({time, item});

@@ -18,6 +18,11 @@ class Fifo {
   T& front() { return (*this)[0]; }
   T& back() { return (*this)[size_ - 1]; }
 
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (size_t i = 0; i < size_; ++i) visit((*this)[i]);
+  }
+
   void push(const T& value) {
     if (size_ == ring_.size()) grow();
     (*this)[size_++] = value;

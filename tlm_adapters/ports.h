@@ -39,6 +39,13 @@ class InitiatorPort {
   // only while this is small.
   size_t backlog() const { return waiting_.size() + (offered_ != nullptr || held_ ? 1 : 0); }
 
+  // Visits those requests.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    if (offered_ != nullptr) visit(offered_);
+    waiting_.for_each(visit);
+  }
+
   void send(Payload& payload) {
     if (backlog() == 0) return offer(payload);
     waiting_.push(&payload);
@@ -117,6 +124,11 @@ class TargetPort {
   size_t size() const { return requests_.size(); }
   Payload& front() { return *requests_.front(); }
   Payload& operator[](size_t index) { return *requests_[index]; }
+
+  template <class Visit>
+  void for_each(Visit visit) const {
+    requests_.for_each(visit);
+  }
 
   Payload& pop() {
     Payload& payload = *requests_.pop();

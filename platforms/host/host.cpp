@@ -11,6 +11,7 @@
 
 #include "platforms/host/slot.h"
 #include "platforms/host/stats_file.h"
+#include "sc_models/observers/output_file.h"
 
 // The SystemC library refers to this symbol, but only its own `main` calls it.
 extern "C" [[gnu::weak]] int sc_main(int /*argc*/, char** /*argv*/) { return 1; }
@@ -124,9 +125,9 @@ Host::Host(const GpuConfig& config, const HostOptions& options) {
   if (config.memory.external) {
     throw ConfigError("memory.external needs a platform of your own, which binds the channels");
   }
-  if (!options.stats_path.empty() && is_replaceable_file(options.stats_path)) {
-    write_stats_file(options.stats_path, {});
-  }
+  check_outputs(options.outputs, config, options.devices);
+  const std::string& stats_path = options.outputs.stats_path;
+  if (!stats_path.empty() && is_replaceable_file(stats_path)) write_stats_file(stats_path, {});
   sc_core::sc_report_handler::set_handler(report_to_stderr);
   try {
     platform_ = std::make_unique<Platform>("host", config, options);
@@ -174,9 +175,25 @@ void Host::take_back(void* pages) { platform_->board.memory.take_back(pages); }
 
 const std::vector<KernelStatistics>& Host::kernels() const { return platform_->board.kernels; }
 
-void Host::write_stats() const {
-  const std::string& path = platform_->board.options.stats_path;
+void Host::write_stats() const try {
+  const std::string& path = platform_->board.options.outputs.stats_path;
   if (!path.empty()) write_stats_file(path, kernels(), platform_->board.kernel_devices);
+} catch (const OutputError& error) {
+  throw HostError(error.what());
+}
+
+// One that fails must not keep the others from being completed.
+void Host::finish_outputs() {
+  std::string failure;
+  for (Slot& slot : platform_->slots) {
+    try {
+      slot.finish_outputs();
+    } catch (const OutputError& error) {
+      failure = error.what();
+    }
+  }
+  write_stats();
+  if (!failure.empty()) throw HostError(failure);
 }
 
 }  // namespace heddle

@@ -14,6 +14,7 @@
 #include "heddle/driver.h"
 #include "heddle/gpu_config.h"
 #include "heddle/observer.h"
+#include "platforms/host/outputs.h"
 
 namespace heddle {
 
@@ -23,14 +24,8 @@ class HostError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// The statistics cannot be written where the user asked.
-class StatsFileError : public HostError {
- public:
-  using HostError::HostError;
-};
-
 struct HostOptions {
-  std::string stats_path;  // Empty for none.
+  Outputs outputs;
   // Takes the GPU's log. Without it, printf goes to stdout and the rest to stderr, where each
   // diagnostic starts with "heddle: ".
   std::function<void(heddle_log_kind, std::string_view)> on_message;
@@ -41,7 +36,7 @@ struct HostOptions {
 // Memory from heddle_alloc_host has the same address for the CPU and the GPU.
 class Host {
  public:
-  // Opens the devices. Throws ConfigError or HostError.
+  // Opens the devices. Throws ConfigError, OutputError or HostError.
   explicit Host(const GpuConfig& config, const HostOptions& options = {});
   ~Host();
 
@@ -71,9 +66,11 @@ class Host {
   // Every kernel that has ended, whether or not it completed.
   const std::vector<KernelStatistics>& kernels() const;
 
-  // Replaces the file at `stats_path`, if there is one, with kernels(). The constructor does so
-  // too, which finds a bad path early; the destructor does not. Throws StatsFileError.
+  // Replaces the file of statistics, if there is one, with kernels(). The constructor does so too;
+  // the destructor does not. Throws HostError.
   void write_stats() const;
+  // Does that, and completes the other outputs. Throws HostError if any could not be written.
+  void finish_outputs();
 
  private:
   class Platform;

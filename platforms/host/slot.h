@@ -54,7 +54,8 @@ class Slot : private GpuObserver {
         board_(board),
         number_(number),
         gpu_(name_of("gpu", number).c_str(), config),
-        to_registers_(name_of("to_registers", number).c_str()) {
+        to_registers_(name_of("to_registers", number).c_str()),
+        monitor_(gpu_, options_for_device(board.options.outputs.monitor, number)) {
     to_registers_.bind(gpu_.regs);
     gpu_.sysmem.bind(board.memory.sockets[number]);
     if (number < board.memory.apertures.size()) board.memory.apertures[number].bind(gpu_.aperture);
@@ -79,6 +80,8 @@ class Slot : private GpuObserver {
       throw HostError(fmt::format("cannot open the GPU: {}", heddle_result_text(result)));
     }
   }
+
+  void finish_outputs() { monitor_.finish(); }
 
   sc_core::sc_signal<bool> irq;
   heddle_device* device = nullptr;
@@ -157,6 +160,7 @@ class Slot : private GpuObserver {
   Gpu<> gpu_;
   tlm_utils::simple_initiator_socket<Slot> to_registers_;
   tlm::tlm_generic_payload payload_;
+  Monitor monitor_;
 };
 
 }  // namespace heddle

@@ -1,17 +1,10 @@
 #include "platforms/host/stats_file.h"
 
-#include <fmt/core.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
-#include <filesystem>
-#include <fstream>
 #include <nlohmann/json.hpp>
+#include <ostream>
 
-#include "platforms/host/host.h"
 #include "sc_models/config/keys.h"
+#include "sc_models/observers/output_file.h"
 
 namespace heddle {
 namespace {
@@ -20,6 +13,8 @@ constexpr int kSchema = 1;
 
 nlohmann::ordered_json to_json(const KernelStatistics& kernel) {
   nlohmann::ordered_json object = {{"name", kernel.name},
+                                   {"launch", kernel.launch},
+                                   {"start_cycle", kernel.start_cycle},
                                    {"grid", kernel.grid},
                                    {"block", kernel.block},
                                    {"completed", kernel.completed},
@@ -30,14 +25,15 @@ nlohmann::ordered_json to_json(const KernelStatistics& kernel) {
   if (kernel.mode == Mode::kCycleLevel) {
     nlohmann::ordered_json& counters = object["counters"] = nlohmann::ordered_json::object();
     for (const auto& [name, count] : kernel.counters) counters[name] = count;
+    if (const double replies = counters.value("memory.transactions", 0.0); replies != 0)
+      object["mean_memory_latency"] = counters.value("memory.latency_cycles", 0.0) / replies;
   }
   return object;
 }
 
 // One kernel to a line, so that a million launches need no document in memory.
-bool write_json(const std::string& path, const std::vector<KernelStatistics>& kernels,
+void write_json(std::ostream& file, const std::vector<KernelStatistics>& kernels,
                 const std::vector<unsigned>& devices) {
-  std::ofstream file(path);
   file << "{\"schema\": " << kSchema << ", \"kernels\": [";
   const char* separator = "\n  ";
   for (size_t i = 0; i < kernels.size(); ++i) {
@@ -47,29 +43,13 @@ bool write_json(const std::string& path, const std::vector<KernelStatistics>& ke
     separator = ",\n  ";
   }
   file << "\n]}\n";
-  file.close();
-  return file.good();
 }
 
 }  // namespace
 
-bool is_replaceable_file(const std::string& path) {
-  std::error_code ignored;
-  const auto status = std::filesystem::symlink_status(path, ignored);
-  return !exists(status) || is_regular_file(status) || is_directory(status);
-}
-
 void write_stats_file(const std::string& path, const std::vector<KernelStatistics>& kernels,
                       const std::vector<unsigned>& devices) {
-  const bool replace = is_replaceable_file(path);
-  const std::string written = replace ? fmt::format("{}.{}.tmp", path, getpid()) : path;
-  if (write_json(written, kernels, devices) &&
-      (!replace || std::rename(written.c_str(), path.c_str()) == 0)) {
-    return;
-  }
-  const std::string cause = std::strerror(errno);
-  if (replace) std::remove(written.c_str());
-  throw StatsFileError(fmt::format("cannot write the statistics to {}: {}", path, cause));
+  replace_file(path, [&](std::ostream& file) { write_json(file, kernels, devices); });
 }
 
 }  // namespace heddle

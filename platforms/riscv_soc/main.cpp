@@ -1,6 +1,6 @@
 // heddle-soc FIRMWARE.elf, which `heddle soc` becomes. It is a program of its own because it links
-// Unicorn, which is under the GPL. HEDDLE_CONFIG holds the configuration, and HEDDLE_STATS the path
-// of the statistics, if they are wanted.
+// Unicorn, which is under the GPL. HEDDLE_CONFIG holds the configuration, and other variables
+// the outputs.
 
 #include <csignal>
 #include <cstdio>
@@ -8,9 +8,10 @@
 #include <new>
 
 #include "platforms/host/exit_status.h"
-#include "platforms/host/host.h"
+#include "platforms/host/outputs.h"
 #include "platforms/host/stats_file.h"
 #include "platforms/riscv_soc/soc.h"
+#include "sc_models/observers/output_file.h"
 
 namespace heddle::soc {
 namespace {
@@ -20,18 +21,24 @@ int report(int status, const char* message) {
   return status;
 }
 
-int run(const char* firmware_path, const char* config_text, const char* stats_path) {
+int run(const char* firmware_path, const char* config_text) {
   const GpuConfig config = GpuConfig::from_toml(config_text, "HEDDLE_CONFIG");
   if (config.memory.external) {
     throw ConfigError("memory.external needs a platform of your own, which binds the channels");
   }
   const FirmwareImage firmware = read_firmware(firmware_path);
-  // This finds a bad path before the run.
-  if (stats_path != nullptr && is_replaceable_file(stats_path)) write_stats_file(stats_path, {});
+  const Outputs outputs = import_outputs();
+  const std::string& stats_path = outputs.stats_path;
+  check_outputs(outputs, config, 1);
+  if (!stats_path.empty() && is_replaceable_file(stats_path)) write_stats_file(stats_path, {});
 
-  const auto [ending, kernels] = run_firmware(firmware, config);
+  const auto [ending, kernels] = run_firmware(firmware, config, outputs.monitor);
   if (!ending.message.empty()) report(ending.status, ending.message.c_str());
-  if (stats_path != nullptr) write_stats_file(stats_path, kernels);
+  try {
+    if (!stats_path.empty()) write_stats_file(stats_path, kernels);
+  } catch (const OutputError& error) {
+    return report(kExitCannot, error.what());
+  }
   return ending.status;
 }
 
@@ -47,12 +54,12 @@ int main(int argc, char** argv) {
     return soc::report(kExitBadInput, "run this program as: heddle soc [OPTIONS] FIRMWARE.elf");
   }
   try {
-    return soc::run(argv[1], config, std::getenv("HEDDLE_STATS"));
+    return soc::run(argv[1], config);
   } catch (const soc::FirmwareError& error) {
     return soc::report(kExitBadInput, error.what());
   } catch (const ConfigError& error) {
     return soc::report(kExitBadInput, error.what());
-  } catch (const StatsFileError& error) {
+  } catch (const OutputError& error) {
     return soc::report(kExitBadInput, error.what());
   } catch (const std::bad_alloc&) {
     return soc::report(kExitCannot, "out of memory");

@@ -54,7 +54,8 @@ void report_to_stderr(const sc_core::sc_report& report, const sc_core::sc_action
 
 class Soc : public sc_core::sc_module, private GpuObserver {
  public:
-  Soc(const sc_core::sc_module_name& name, const FirmwareImage& firmware, const GpuConfig& config)
+  Soc(const sc_core::sc_module_name& name, const FirmwareImage& firmware, const GpuConfig& config,
+      const MonitorOptions& monitor)
       : sc_module(name),
         cpu_("cpu", firmware.entry, config.simulation.max_cycles,
              {.read_time = [this] { return clint_.time(); },
@@ -63,7 +64,8 @@ class Soc : public sc_core::sc_module, private GpuObserver {
         bus_("bus", 1, address_map(config), {kBusNanoseconds, sc_core::SC_NS}),
         ram_("ram", BOARD_RAM_BYTES, {kRamNanoseconds, sc_core::SC_NS},
              config.memory.integrated ? config.memory.bandwidth : kHostRamBandwidth),
-        gpu_("gpu", config) {
+        gpu_("gpu", config),
+        monitor_(gpu_, monitor) {
     bind_sockets();
     bind_interrupts();
     gpu_.add_observer(console_);
@@ -81,6 +83,11 @@ class Soc : public sc_core::sc_module, private GpuObserver {
       ending_ = {kExitCannot, fmt::format("{}: {}", report.get_msg_type(), report.get_msg())};
     }
     console_.clear_progress();
+    try {
+      monitor_.finish();
+    } catch (const OutputError& error) {
+      ending_ = {kExitCannot, error.what()};
+    }
     return {ending_ ? *ending_ : cpu_.endless_sleep(), std::move(kernels_)};
   }
 
@@ -158,6 +165,7 @@ class Soc : public sc_core::sc_module, private GpuObserver {
   Plic plic_{"plic", {BOARD_UART_INTERRUPT, BOARD_GPU_INTERRUPT}};
   Uart uart_{"uart", [this](char letter) { print(letter); }};
   Gpu<> gpu_;
+  Monitor monitor_;
 
   sc_core::sc_signal<bool> uart_line_{"uart_line"};
   sc_core::sc_signal<bool> gpu_line_{"gpu_line"};
@@ -168,9 +176,10 @@ class Soc : public sc_core::sc_module, private GpuObserver {
 
 }  // namespace
 
-Outcome run_firmware(const FirmwareImage& firmware, const GpuConfig& config) {
+Outcome run_firmware(const FirmwareImage& firmware, const GpuConfig& config,
+                     const MonitorOptions& monitor) {
   sc_core::sc_report_handler::set_handler(report_to_stderr);
-  return std::make_unique<Soc>("soc", firmware, config)->simulate();
+  return std::make_unique<Soc>("soc", firmware, config, monitor)->simulate();
 }
 
 }  // namespace heddle::soc

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "heddle/gpu_config.h"
+#include "heddle/monitor.h"
 #include "heddle/observer.h"
 #include "platforms/riscv_soc/ending.h"
 #include "platforms/riscv_soc/firmware_image.h"
@@ -16,6 +17,7 @@ struct Outcome {
 
 // Builds the SoC and simulates it to the end, which a process can do only once. The UART goes to
 // stdout.
-Outcome run_firmware(const FirmwareImage& firmware, const GpuConfig& config);
+Outcome run_firmware(const FirmwareImage& firmware, const GpuConfig& config,
+                     const MonitorOptions& monitor);
 
 }  // namespace heddle::soc

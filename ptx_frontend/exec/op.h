@@ -148,6 +148,7 @@ struct Constant {
 struct SourceNames {
   std::string ptx_file;
   std::map<uint32_t, std::string> source_files;
+  std::string_view ptx_text;  // The Program's own.
 };
 
 // A frame's first word rows are the function's parameters, and its results follow them.

@@ -77,7 +77,7 @@ BlockStatus RunningBlock::run(uint64_t instructions, Tally& tally) {
 StepOutcome RunningBlock::step(unsigned warp, uint64_t cycle, Tally& tally, WarpAccess* access) {
   StepOutcome outcome;
   warps_[warp]->context().cycle = cycle;
-  const Warp::Status status = warps_[warp]->step(tally, access, outcome.sleep_cycles);
+  const Warp::Status status = warps_[warp]->step(tally, access, outcome);
   outcome.warp_finished = status == Warp::Status::kFinished;
   if (status != Warp::Status::kArrived && !outcome.warp_finished) return outcome;
 

@@ -19,9 +19,6 @@ constexpr uint32_t kSpinPolls = 3;
 constexpr uint64_t kPollCost = 1 << 10;
 constexpr uint64_t kMaxSleepNanoseconds = 1'000'000;
 
-// Not every host that this is compiled for has an instruction for it.
-unsigned count_lanes(LaneMask lanes) { return lanes == kAllLanes ? kLanes : std::popcount(lanes); }
-
 }  // namespace
 
 Warp::Warp(const Kernel& kernel) : kernel_(kernel), code_(*kernel.code) {
@@ -155,6 +152,7 @@ void Warp::follow(const Path& path, Tally& tally, uint64_t instruction_limit) {
 
       if (op->flow == Flow::kBranch) {
         const Op* const target = &code_.ops[op->target];
+        if constexpr (kOneStep) has_split_ = disabled != 0;
         if (target > op && disabled != 0) {
           park({target, path.frame, enabled});
           meeting = std::min(meeting, target);
@@ -186,6 +184,7 @@ void Warp::follow(const Path& path, Tally& tally, uint64_t instruction_limit) {
         ++op;
         continue;
       }
+      if constexpr (kOneStep) has_split_ = disabled != 0;
       park({op + 1, path.frame, disabled});
       lanes = 0;
       if (op->flow == Flow::kBarrier) at_barrier_.push_back(here);
@@ -213,6 +212,7 @@ void Warp::branch_by_table(const Path& path) {
                       fmt::format("branch index {} is past the table's {} labels", indices[lane],
                                   table.size())};
     }
+    has_split_ = has_split_ || table[indices[lane]] != table[indices[std::countr_zero(path.lanes)]];
     park({&code_.ops[table[indices[lane]]], path.frame, 1U << lane});
   });
 }

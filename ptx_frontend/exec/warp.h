@@ -39,7 +39,7 @@ class Warp {
   Status run(Tally& tally, uint64_t instruction_limit);
   // warp_steps.cpp: one instruction at a time, as in Block.
   const StepInfo* next_step();
-  Status step(Tally& tally, WarpAccess* access, uint64_t& sleep_cycles);
+  Status step(Tally& tally, WarpAccess* access, StepOutcome& outcome);
   void finish_access(const WarpAccess& access);
   [[noreturn]] void fail_access(const WarpAccess& access, const LaneFault& cause) const;
   std::string describe();
@@ -112,7 +112,8 @@ class Warp {
   uint64_t last_polled_ = 0;
   uint32_t fruitless_polls_ = 0;
   bool spun_ = false;
-  uint64_t slept_ = 0;  // Cycles, since the last step.
+  uint64_t slept_ = 0;      // Cycles, since the last step.
+  bool has_split_ = false;  // Likewise.
 };
 
 }  // namespace heddle::ptx

@@ -16,7 +16,7 @@ const StepInfo* Warp::next_step() {
   return path == nullptr ? nullptr : &code_.steps[path->op - code_.ops.data()];
 }
 
-Warp::Status Warp::step(Tally& tally, WarpAccess* access, uint64_t& sleep_cycles) {
+Warp::Status Warp::step(Tally& tally, WarpAccess* access, StepOutcome& outcome) {
   const Path path = take(*find_next());
   if (access != nullptr) {
     access->request.lanes = access->local = access->shared = 0;
@@ -28,9 +28,12 @@ Warp::Status Warp::step(Tally& tally, WarpAccess* access, uint64_t& sleep_cycles
   }
   context_.deferred = access;
   slept_ = 0;
+  has_split_ = false;
   follow<true>(path, tally, 0);
   context_.deferred = nullptr;
-  sleep_cycles = slept_;
+  outcome.lanes = path.lanes;
+  outcome.sleep_cycles = slept_;
+  outcome.splits = has_split_;
   return find_next() != nullptr ? Status::kRunnable : settle();
 }
 

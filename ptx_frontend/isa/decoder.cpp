@@ -130,6 +130,15 @@ void Decoder::converge() {
   instruction.role = ir::Role::kConvergence;
 }
 
+uint8_t Decoder::flops() const {
+  if (unit_ != Unit::kFp16 && unit_ != Unit::kFp32 && unit_ != Unit::kFp64) return 0;
+  const std::string_view name = opcode();
+  const int each = name == "fma" || name == "mad"                    ? 2
+                   : name == "add" || name == "sub" || name == "mul" ? 1
+                                                                     : 0;
+  return each * (has("f16x2") || has("bf16x2") ? 2 : 1);
+}
+
 void Decoder::finish() {
   for (const Widening& widening : widenings_) {
     emit(widen_handler(widening.is_signed, target()), {widening.to}, {widening.from});
@@ -157,6 +166,7 @@ void Decoder::finish() {
       instruction.principal =
           instruction.role != ir::Role::kConvergence && !std::exchange(counted, true);
       instruction.weight = instruction.principal ? 1 : 0;
+      instruction.flops = instruction.principal ? flops() : 0;
     }
     builder_.function.blocks.back().instructions.push_back(std::move(instruction));
   }

@@ -111,6 +111,7 @@ class Decoder {
   };
 
   Type operand_type(std::string_view code) const;
+  uint8_t flops() const;
   Value checked_register(const ast::Operand& operand, const Binding& binding, Type type, Fit fit);
 
   FunctionBuilder& builder_;

@@ -113,6 +113,7 @@ StepInfo Assembler::describe(const ir::Instruction& instruction) {
                    .principal = instruction.principal,
                    .by_rows = instruction.by_rows,
                    .passes = instruction.passes,
+                   .flops = instruction.flops,
                    .position = static_cast<uint32_t>(code_.ops.size()),
                    .access = instruction.access};
   if (instruction.role == ir::Role::kAccess) info.kind = StepKind::kAccess;

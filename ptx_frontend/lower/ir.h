@@ -49,6 +49,7 @@ struct Instruction : Action {
   StepKind kind = StepKind::kCompute;
   bool by_rows = false;
   uint8_t passes = 1;
+  uint8_t flops = 0;
   uint32_t weight = 0;  // How many PTX instructions it stands for.
   Origin origin;
   std::vector<uint32_t> targets;  // Blocks.

@@ -30,8 +30,8 @@ Cache::Cache(const sc_core::sc_module_name& name, const Machine& machine) : Pass
   };
 }
 
-L1Cache::L1Cache(const sc_core::sc_module_name& name, Machine& machine)
-    : Cache(name, machine), timed_(machine, l1_shape(machine.config), in, out) {
+L1Cache::L1Cache(const sc_core::sc_module_name& name, Machine& machine, uint32_t sm)
+    : Cache(name, machine), timed_(machine, {"l1_", sm, sm}, l1_shape(machine.config), in, out) {
   in.on_transport = [this](MemoryPayload& payload, sc_core::sc_time& delay) {
     if (payload.operation != MemoryPayload::Operation::kFence)
       return out->b_transport(payload, delay);
@@ -40,16 +40,17 @@ L1Cache::L1Cache(const sc_core::sc_module_name& name, Machine& machine)
   };
 }
 
-ConstantCache::ConstantCache(const sc_core::sc_module_name& name, Machine& machine)
-    : Cache(name, machine), timed_(machine, constant_shape(machine.config), in, out) {
+ConstantCache::ConstantCache(const sc_core::sc_module_name& name, Machine& machine, uint32_t sm)
+    : Cache(name, machine),
+      timed_(machine, {"constant", sm, sm}, constant_shape(machine.config), in, out) {
   in.on_transport = [this](MemoryPayload& payload, sc_core::sc_time& delay) {
     if (payload.is_read()) return out->b_transport(payload, delay);
     payload.fail(MemoryPayload::Failure::kReadOnly);
   };
 }
 
-L2Slice::L2Slice(const sc_core::sc_module_name& name, Machine& machine)
-    : Cache(name, machine), timed_(machine, in, out) {
+L2Slice::L2Slice(const sc_core::sc_module_name& name, Machine& machine, uint32_t number)
+    : Cache(name, machine), timed_(machine, number, in, out) {
   in.on_transport = [this](MemoryPayload& payload, sc_core::sc_time& delay) {
     if (payload.operation == MemoryPayload::Operation::kAtomic)
       return execute_atomic(payload, delay);

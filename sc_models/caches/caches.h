@@ -16,7 +16,7 @@ class Cache : public PassThrough<MemoryProtocol> {
 // An SM's global and local data. Its addresses are virtual.
 class L1Cache : public Cache {
  public:
-  L1Cache(const sc_core::sc_module_name& name, Machine& machine);
+  L1Cache(const sc_core::sc_module_name& name, Machine& machine, uint32_t sm);
 
  private:
   SmCache timed_;
@@ -25,7 +25,7 @@ class L1Cache : public Cache {
 // An SM's constants and kernel parameters. It only reads.
 class ConstantCache : public Cache {
  public:
-  ConstantCache(const sc_core::sc_module_name& name, Machine& machine);
+  ConstantCache(const sc_core::sc_module_name& name, Machine& machine, uint32_t sm);
 
  private:
   SmCache timed_;
@@ -34,7 +34,7 @@ class ConstantCache : public Cache {
 // Its share of the physical addresses. Atomics execute here.
 class L2Slice : public Cache {
  public:
-  L2Slice(const sc_core::sc_module_name& name, Machine& machine);
+  L2Slice(const sc_core::sc_module_name& name, Machine& machine, uint32_t number);
 
  private:
   void execute_atomic(MemoryPayload& payload, sc_core::sc_time& delay);

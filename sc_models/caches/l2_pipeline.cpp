@@ -29,8 +29,10 @@ bool needs_data(const MemoryPayload& request) {
 
 }  // namespace
 
-L2Pipeline::L2Pipeline(Machine& machine, MemoryTarget& in, MemoryInitiator& out)
+L2Pipeline::L2Pipeline(Machine& machine, uint32_t number, MemoryTarget& in, MemoryInitiator& out)
     : machine_(machine),
+      tracker_(machine, {"l2_", number, kNone, number % machine.config.memory.channels}),
+      counters_(machine.probes.counters.partitions[tracker_.place().partition]),
       clock_(machine.config.l2.clock),
       latency_(own_latency(machine.config)),
       sets_(machine.config.l2.size / machine.config.l2.slices / kLineBytes /
@@ -47,6 +49,8 @@ L2Pipeline::L2Pipeline(Machine& machine, MemoryTarget& in, MemoryInitiator& out)
     lines.push_back(fmt::format("{} has {} requests queued, and waits for memory to answer {}",
                                 in.get_parent_object()->name(), in_.size(), outstanding_));
   });
+  machine.probes.state_reporters.emplace_back(
+      [this](std::vector<BlockState>& states) { states.push_back(state()); });
 }
 
 void L2Pipeline::wake() {
@@ -54,6 +58,7 @@ void L2Pipeline::wake() {
 }
 
 void L2Pipeline::tick() {
+  machine_.announce_time();
   if (!store_) {
     const size_t count = size_t{sets_} * machine_.config.l2.ways;
     uint8_t* const bytes = store_.emplace(count * (sizeof(Line) + sizeof(LineData))).bytes().data();
@@ -98,6 +103,7 @@ bool L2Pipeline::try_cached(MemoryPayload& request) {
   const std::span<Line> set = set_of(address);
   const bool may_send = outstanding_ < machine_.config.l2.mshrs && out_.backlog() == 0;
   Line* line = find(set, address);
+  const bool had_line = line != nullptr;
   if (line == nullptr) {
     for (Line& candidate : set) {
       if (!candidate.is_busy() && (line == nullptr || candidate.last_use < line->last_use))
@@ -115,18 +121,10 @@ bool L2Pipeline::try_cached(MemoryPayload& request) {
   if (absent != 0 && !may_send) return false;
 
   line->last_use = ++uses_;
-  Counters& counters = machine_.counters;
-  if (request.is_read()) {
-    counters[Counter::kL2ReadHits] += count_sectors(request.bytes & ~lacking);
-    counters[Counter::kL2ReadMisses] += count_sectors(absent);
-    counters[Counter::kL2ReadMerges] += count_sectors(lacking & ~absent);
-  } else {
-    counters[needs_data(request) ? Counter::kL2AtomicSectors : Counter::kL2WriteSectors] +=
-        count_sectors(request.bytes);
-  }
+  count(request, had_line, lacking, absent);
   if (absent != 0) {
     line->requested |= absent;
-    MemoryPayload& fetch = make_request(tlm::TLM_READ_COMMAND, address, absent);
+    MemoryPayload& fetch = make_request(tlm::TLM_READ_COMMAND, address, absent, &request);
     fetch.tag = reinterpret_cast<uintptr_t>(line);
     out_.send(fetch);
   }
@@ -141,6 +139,27 @@ bool L2Pipeline::try_cached(MemoryPayload& request) {
   return true;
 }
 
+// A write needs no data, so it hits if its line has a place already.
+void L2Pipeline::count(MemoryPayload& request, bool had_line, ByteMask lacking, ByteMask absent) {
+  const unsigned sectors = count_sectors(request.bytes);
+  const unsigned missed = needs_data(request) ? count_sectors(absent) : had_line ? 0 : sectors;
+  if (request.is_read()) {
+    counters_[Counter::kL2ReadHits] += count_sectors(request.bytes & ~lacking);
+    counters_[Counter::kL2ReadMisses] += missed;
+    counters_[Counter::kL2ReadMerges] += count_sectors(lacking & ~absent);
+  } else if (needs_data(request)) {
+    counters_[Counter::kL2AtomicSectors] += sectors;
+  } else {
+    counters_[Counter::kL2WriteSectors] += sectors;
+    counters_[had_line ? Counter::kL2WriteHits : Counter::kL2WriteMisses] += sectors;
+  }
+  tracker_.note(request, lacking != 0 ? Stage::kMemory : Stage::kL2,
+                missed != 0    ? RequestEvent::kMiss
+                : lacking != 0 ? RequestEvent::kMerge
+                               : RequestEvent::kHit,
+                missed);
+}
+
 bool L2Pipeline::try_bypass(MemoryPayload& request) {
   const uint64_t address = request.get_address();
   if (Line* const line = find(set_of(address), address)) {
@@ -149,10 +168,12 @@ bool L2Pipeline::try_bypass(MemoryPayload& request) {
   }
   if (is_unsettled(address) || outstanding_ >= machine_.config.l2.mshrs || out_.backlog() != 0)
     return false;
-  machine_.counters[Counter::kL2BypassSectors] += count_sectors(request.bytes);
+  counters_[Counter::kL2BypassSectors] += count_sectors(request.bytes);
+  tracker_.note(request, Stage::kMemory, RequestEvent::kPass, count_sectors(request.bytes));
   unsettled_.push_back(address);
-  MemoryPayload& step = make_request(
-      needs_data(request) ? tlm::TLM_READ_COMMAND : tlm::TLM_WRITE_COMMAND, address, request.bytes);
+  MemoryPayload& step =
+      make_request(needs_data(request) ? tlm::TLM_READ_COMMAND : tlm::TLM_WRITE_COMMAND, address,
+                   request.bytes, &request);
   step.access = request.access;
   step.line = request.line;
   step.next_waiting = &request;
@@ -222,7 +243,7 @@ void L2Pipeline::finish_bypass(MemoryPayload& request, MemoryPayload& response) 
     request.line = response.line;
   } else if (response.is_read()) {
     MemoryPayload& write =
-        make_request(tlm::TLM_WRITE_COMMAND, request.get_address(), request.bytes);
+        make_request(tlm::TLM_WRITE_COMMAND, request.get_address(), request.bytes, &request);
     write.line = response.line;
     write.next_waiting = &request;
     apply_atomics(request, write.line);
@@ -250,10 +271,12 @@ void L2Pipeline::perform(Line& line, MemoryPayload& request) {
 void L2Pipeline::evict(Line& line) {
   if (line.last_use != 0 && is_system(line.address)) --system_lines_;
   if (line.dirty != 0 && !(is_system(line.address) && machine_.discards_system_lines)) {
-    machine_.counters[Counter::kL2WriteBackSectors] += count_sectors(line.dirty);
+    counters_[Counter::kL2WriteBackSectors] += count_sectors(line.dirty);
     unsettled_.push_back(line.address);
-    MemoryPayload& write_back = make_request(tlm::TLM_WRITE_COMMAND, line.address, line.dirty);
+    MemoryPayload& write_back =
+        make_request(tlm::TLM_WRITE_COMMAND, line.address, line.dirty, nullptr);
     write_back.line = data_of(line);
+    tracker_.note(write_back, Stage::kMemory, RequestEvent::kIssue);
     out_.send(write_back);
   }
   line = {};
@@ -261,19 +284,37 @@ void L2Pipeline::evict(Line& line) {
 
 void L2Pipeline::answer(MemoryPayload& request) {
   request.succeed();
+  tracker_.note(request, Stage::kL2);
   answers_.push(clock_.edge(clock_.now() + latency_), &request);
 }
 
 // A fill has its line as the tag, a bypass its request as `next_waiting`, and a write-back neither.
-MemoryPayload& L2Pipeline::make_request(tlm::tlm_command command, uint64_t address,
-                                        ByteMask bytes) {
+MemoryPayload& L2Pipeline::make_request(tlm::tlm_command command, uint64_t address, ByteMask bytes,
+                                        const MemoryPayload* cause) {
   ++outstanding_;
   MemoryPayload& payload = pool_.take();
   payload.prepare_line(Operation::kTransfer, command, address, bytes);
   payload.access = {};
   payload.tag = 0;
   payload.next_waiting = nullptr;
+  cause != nullptr ? tracker_.inherit(payload, *cause)
+                   : tracker_.begin(payload, Request::Kind::kWriteBack);
   return payload;
+}
+
+BlockState L2Pipeline::state() {
+  BlockState::Queue mshrs = {"mshrs"};
+  pool_.for_each_in_use([&](MemoryPayload& sent) { mshrs.entries.push_back(entry_of(sent)); });
+  BlockState::Queue waiting = {"waiting_for_data"};
+  for (const Line& line : lines_) {
+    for (MemoryPayload* request = line.first_waiting; request != nullptr;
+         request = request->next_waiting)
+      waiting.entries.push_back(entry_of(*request));
+  }
+  return {
+      tracker_.place(),
+      {queue_of("requests", in_), std::move(mshrs), std::move(waiting), queue_of("to_memory", out_),
+       queue_of("from_memory", responses_), queue_of("answers", answers_)}};
 }
 
 void L2Pipeline::debug(MemoryPayload& payload, unsigned bytes) {

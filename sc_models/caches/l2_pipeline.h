@@ -3,8 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "sc_models/links/memory_link.h"
-#include "sc_models/machine/machine.h"
+#include "sc_models/links/tracker.h"
 #include "tlm_adapters/payload_pool.h"
 #include "tlm_adapters/ports.h"
 #include "tlm_adapters/sparse_memory.h"
@@ -16,7 +15,7 @@ namespace heddle {
 // Strong system-scope accesses to system memory go straight through.
 class L2Pipeline {
  public:
-  L2Pipeline(Machine& machine, MemoryTarget& in, MemoryInitiator& out);
+  L2Pipeline(Machine& machine, uint32_t number, MemoryTarget& in, MemoryInitiator& out);
 
   // Makes the first `bytes` of a debug transaction see, or change, what the cache holds or is
   // writing back. They lie within one line.
@@ -40,6 +39,7 @@ class L2Pipeline {
   void tick();
   void wake();
   bool try_cached(MemoryPayload& request);
+  void count(MemoryPayload& request, bool had_line, ByteMask lacking, ByteMask absent);
   bool try_bypass(MemoryPayload& request);
   bool try_flush(MemoryPayload& request);
   void absorb(MemoryPayload& response);
@@ -48,7 +48,10 @@ class L2Pipeline {
   void perform(Line& line, MemoryPayload& request);
   void evict(Line& line);
   void answer(MemoryPayload& request);
-  MemoryPayload& make_request(tlm::tlm_command command, uint64_t address, ByteMask bytes);
+  // Only a write-back has no cause.
+  MemoryPayload& make_request(tlm::tlm_command command, uint64_t address, ByteMask bytes,
+                              const MemoryPayload* cause);
+  BlockState state();
 
   std::span<Line> set_of(uint64_t address);
   Line* find(std::span<Line> set, uint64_t address);
@@ -56,6 +59,8 @@ class L2Pipeline {
   bool is_unsettled(uint64_t address) const;
 
   Machine& machine_;
+  const Tracker tracker_;
+  Counters& counters_;
   Clock clock_;
   uint64_t latency_;
   uint32_t sets_;

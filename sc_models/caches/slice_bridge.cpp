@@ -175,7 +175,7 @@ void SliceBridge::offer_accesses() {
     inner.tag = reinterpret_cast<uintptr_t>(&outer);
     if (outer.is_write())
       std::copy_n(outer.get_data_ptr(), outer.get_data_length(), &inner.line[offset]);
-    memory.port.send(inner);
+    memory.send_own(inner);
   }
 }
 

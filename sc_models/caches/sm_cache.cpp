@@ -15,8 +15,11 @@ constexpr uint32_t kCyclesOutside = 2;
 
 }  // namespace
 
-SmCache::SmCache(Machine& machine, const Shape& shape, MemoryTarget& in, MemoryInitiator& out)
+SmCache::SmCache(Machine& machine, const Place& place, const Shape& shape, MemoryTarget& in,
+                 MemoryInitiator& out)
     : machine_(machine),
+      tracker_(machine, place),
+      counters_(machine.probes.counters.sms[place.sm]),
       shape_(shape),
       clock_(machine.sm_clock),
       in_(in, machine.config.l1.queue),
@@ -30,6 +33,8 @@ SmCache::SmCache(Machine& machine, const Shape& shape, MemoryTarget& in, MemoryI
                                 in.get_parent_object()->name(), in_.size(), misses,
                                 unacknowledged_writes_));
   });
+  machine.probes.state_reporters.emplace_back(
+      [this](std::vector<BlockState>& states) { states.push_back(state()); });
 }
 
 void SmCache::wake() {
@@ -37,6 +42,7 @@ void SmCache::wake() {
 }
 
 void SmCache::tick() {
+  machine_.announce_time();
   if (!fences_.empty()) finish_fences();
   if (in_.empty()) return;
   MemoryPayload& payload = in_.front();
@@ -110,11 +116,14 @@ bool SmCache::try_load(MemoryPayload& load) {
   const auto count = [this](ByteMask bytes) {
     return shape_.sector_bytes != shape_.line_bytes ? count_sectors(bytes) : bytes != 0 ? 1 : 0;
   };
-  Counters& counters = machine_.counters;
-  ++counters[shape_.requests];
-  counters[shape_.hits] += count(present);
-  counters[shape_.misses] += count(absent);
-  counters[shape_.merges] += count(wanted & ~present & ~absent);
+  ++counters_[shape_.requests];
+  counters_[shape_.hits] += count(present);
+  counters_[shape_.misses] += count(absent);
+  counters_[shape_.merges] += count(wanted & ~present & ~absent);
+  tracker_.note(load, Stage::kL1,
+                present == wanted ? RequestEvent::kHit
+                : absent != 0     ? RequestEvent::kMiss
+                                  : RequestEvent::kMerge);
   if (present != 0) {
     copy_bytes(load.line, data_of(*line), present);
     line->last_use = ++uses_;
@@ -135,9 +144,12 @@ bool SmCache::try_load(MemoryPayload& load) {
 
     MemoryPayload& fill = pool_.take();
     fill.prepare_line(Operation::kTransfer, tlm::TLM_READ_COMMAND, load.get_address(), absent);
+    miss.fill = &fill;
     fill.access = load.access;
     fill.listener = this;
     fill.tag = reinterpret_cast<uintptr_t>(&miss);
+    tracker_.inherit(fill, load);
+    tracker_.note(fill, Stage::kMmu);
     out_.send(fill);
   }
   for (Miss* miss = bucket_of(number); miss != nullptr; miss = miss->next_in_bucket) {
@@ -155,11 +167,13 @@ void SmCache::pass_on(MemoryPayload& payload) {
     if (miss->number == number && (miss->bytes & payload.bytes) != 0) miss->started_at = 0;
   }
   const bool is_plain_store = payload.access.ordering == ptx::Ordering::kWeak;
-  machine_.counters[is_plain_store ? Counter::kL1WriteSectors : Counter::kL1BypassSectors] +=
+  counters_[is_plain_store ? Counter::kL1WriteSectors : Counter::kL1BypassSectors] +=
       count_sectors(payload.bytes);
+  Line* line = find(number);
+  if (line != nullptr && is_plain_store)
+    counters_[Counter::kL1WriteHits] += count_sectors(payload.bytes & line->valid);
   // A thread is likely to read its local data again.
-  Line* const line =
-      payload.access.space == ptx::Space::kLocal && is_plain_store ? &place(number) : find(number);
+  if (payload.access.space == ptx::Space::kLocal && is_plain_store) line = &place(number);
   if (line != nullptr && is_plain_store) {
     copy_bytes(data_of(*line), payload.line, payload.bytes);
     line->valid |= ~whole_sectors(~payload.bytes);
@@ -170,12 +184,13 @@ void SmCache::pass_on(MemoryPayload& payload) {
     payload.cache_note = ++writes_;
     ++unacknowledged_writes_;
   }
+  tracker_.note(payload, Stage::kMmu, RequestEvent::kPass);
   out_.send(payload);
 }
 
 // It waits for the earlier writes of the whole SM, because its thread may have seen any of them.
 void SmCache::start_fence(MemoryPayload& fence) {
-  ++machine_.counters[Counter::kL1Fences];
+  ++counters_[Counter::kL1Fences];
   const bool releases = fence.access.ordering != ptx::Ordering::kAcquire;
   fences_.push_back({&fence, writes_, releases ? unacknowledged_writes_ : 0});
   finish_fences();
@@ -186,6 +201,7 @@ void SmCache::finish_fences() {
     if (fence.writes_before != 0) return false;
     if (fence.payload->access.scope == ptx::Scope::kSystem) {
       fence.payload->operation = Operation::kFlushSystem;
+      tracker_.note(*fence.payload, Stage::kMmu, RequestEvent::kPass);
       out_.send(*fence.payload);
     } else {
       on_response(*fence.payload);
@@ -207,6 +223,7 @@ void SmCache::start_kernel(MemoryPayload& payload) {
 }
 
 void SmCache::on_response(MemoryPayload& payload) {
+  if (payload.is_read() || payload.is_write()) tracker_.note_reply(payload);
   if (payload.listener == this) return completed(payload);
   if (payload.is_write()) {
     --unacknowledged_writes_;
@@ -249,6 +266,24 @@ void SmCache::answer(MemoryPayload& payload) {
   payload.succeed();
   const uint64_t cycles = std::max(shape_.latency, kCyclesOutside + 1) - kCyclesOutside;
   answers_.push(clock_.edge(clock_.now() + cycles), &payload);
+}
+
+BlockState SmCache::state() const {
+  BlockState::Queue mshrs = {"mshrs"};
+  for (const Miss* const first : buckets_) {
+    for (const Miss* miss = first; miss != nullptr; miss = miss->next_in_bucket) {
+      mshrs.entries.push_back(
+          entry_of(*miss->fill, fmt::format("line={:#x} loads={}", miss->number * shape_.line_bytes,
+                                            miss->loads.size())));
+    }
+  }
+  BlockState::Queue fences = {"fences"};
+  for (const Fence& fence : fences_)
+    fences.entries.push_back(
+        entry_of(*fence.payload, fmt::format("writes={}", fence.writes_before)));
+  return {tracker_.place(),
+          {queue_of("requests", in_), std::move(mshrs), std::move(fences), queue_of("to_mmu", out_),
+           queue_of("answers", answers_)}};
 }
 
 }  // namespace heddle

@@ -3,8 +3,7 @@
 #include <deque>
 #include <memory>
 
-#include "sc_models/links/memory_link.h"
-#include "sc_models/machine/machine.h"
+#include "sc_models/links/tracker.h"
 #include "tlm_adapters/payload_pool.h"
 #include "tlm_adapters/ports.h"
 
@@ -23,7 +22,8 @@ class SmCache final : private MemoryListener {
     Counter requests, hits, misses, merges;
   };
 
-  SmCache(Machine& machine, const Shape& shape, MemoryTarget& in, MemoryInitiator& out);
+  SmCache(Machine& machine, const Place& place, const Shape& shape, MemoryTarget& in,
+          MemoryInitiator& out);
 
  private:
   struct Line {
@@ -38,6 +38,7 @@ class SmCache final : private MemoryListener {
     ByteMask bytes = 0;
     // As Line::last_use. Once a store or fence has overtaken it, it serves only the loads it has.
     uint64_t started_at = 0;
+    MemoryPayload* fill = nullptr;
     std::vector<MemoryPayload*> loads;
     Miss* next_in_bucket = nullptr;
   };
@@ -58,6 +59,7 @@ class SmCache final : private MemoryListener {
   void on_response(MemoryPayload& payload);
   void completed(MemoryPayload& fill) override;
   void answer(MemoryPayload& payload);
+  BlockState state() const;
 
   uint64_t number_of(const MemoryPayload& payload) const;
   ByteMask sectors_of(ByteMask bytes) const;
@@ -68,6 +70,8 @@ class SmCache final : private MemoryListener {
   Miss*& bucket_of(uint64_t number) { return buckets_[number % buckets_.size()]; }
 
   Machine& machine_;
+  const Tracker tracker_;
+  Counters& counters_;
   const Shape shape_;
   const Clock& clock_;
   TargetPort<MemoryProtocol> in_;

@@ -13,9 +13,11 @@ constexpr uint32_t kOtherCycles = 4;
 
 }  // namespace
 
-TextureCache::TextureCache(const sc_core::sc_module_name& name, Machine& machine)
+TextureCache::TextureCache(const sc_core::sc_module_name& name, Machine& machine, uint32_t sm)
     : Cache(name, machine),
       machine_(machine),
+      tracker_(machine, {"texture", sm, sm}),
+      counters_(machine.probes.counters.sms[sm]),
       config_(machine.config.texture),
       clock_(machine.sm_clock) {
   in_.on_request = out_.on_room = [this] { wake(); };
@@ -25,12 +27,15 @@ TextureCache::TextureCache(const sc_core::sc_module_name& name, Machine& machine
     lines.push_back(fmt::format("{} has {} fragments queued, behind {} misses", this->name(),
                                 fragments_.size(), reorder_buffer_.size()));
   });
+  machine.probes.state_reporters.emplace_back(
+      [this](std::vector<BlockState>& states) { states.push_back(state()); });
 }
 
 void TextureCache::wake() { alarm_.set(clock_.edge(clock_.now() + 1)); }
 
 // The stages run from last to first, so that a request takes a cycle in each.
 void TextureCache::tick() {
+  machine_.announce_time();
   bool moved = !results_.empty();
   if (moved) {
     const uint32_t rest = std::max(config_.latency, kOtherCycles) - kOtherCycles;
@@ -66,13 +71,14 @@ bool TextureCache::look_up() {
     tag = std::min_element(set, end,
                            [](const Tag& a, const Tag& b) { return a.last_use < b.last_use; });
     const auto bytes = static_cast<unsigned>(config_.line);
-    reorder_buffer_.push_back({address, {std::vector<uint8_t>(bytes)}, bytes, bytes});
+    reorder_buffer_.push_back({&request, {std::vector<uint8_t>(bytes)}, bytes, bytes});
     reads_.push(&reorder_buffer_.back());
   }
   *tag = {address, ++uses_};
   fragments_.push({&request, static_cast<size_t>(tag - tags_.data()), is_miss});
-  ++machine_.counters[Counter::kTextureReads];
-  ++machine_.counters[is_miss ? Counter::kTextureMisses : Counter::kTextureHits];
+  ++counters_[Counter::kTextureReads];
+  ++counters_[is_miss ? Counter::kTextureMisses : Counter::kTextureHits];
+  tracker_.note(request, Stage::kL1, is_miss ? RequestEvent::kMiss : RequestEvent::kHit);
   return true;
 }
 
@@ -81,7 +87,7 @@ bool TextureCache::send_read() {
   if (reads_.empty() || out_.backlog() != 0) return false;
   Miss& miss = *reads_.front();
   const unsigned bytes = std::min(miss.unsent_bytes, kLineBytes);
-  const uint64_t address = miss.address + config_.line - miss.unsent_bytes;
+  const uint64_t address = miss.request->get_address() + config_.line - miss.unsent_bytes;
   if ((miss.unsent_bytes -= bytes) == 0) reads_.pop();
   MemoryPayload& read = pool_.take();
   read.prepare_line(MemoryPayload::Operation::kTransfer, tlm::TLM_READ_COMMAND,
@@ -89,12 +95,15 @@ bool TextureCache::send_read() {
   read.access = {};
   read.listener = this;
   read.tag = reinterpret_cast<uintptr_t>(&miss);
-  read.cache_note = address - miss.address;
+  read.cache_note = address - miss.request->get_address();
+  tracker_.inherit(read, *miss.request);
+  tracker_.note(read, Stage::kMmu);
   out_.send(read);
   return true;
 }
 
 void TextureCache::completed(MemoryPayload& read) {
+  tracker_.note_reply(read);
   Miss& miss = *reinterpret_cast<Miss*>(read.tag);
   const unsigned bytes = std::min<unsigned>(config_.line, kLineBytes);
   std::copy_n(&read.line[first_byte(read.bytes)], bytes, &miss.line.bytes[read.cache_note]);
@@ -117,6 +126,25 @@ bool TextureCache::read_data() {
   line.failure ? request.fail(*line.failure) : request.succeed();
   results_.push(&request);
   return true;
+}
+
+BlockState TextureCache::state() const {
+  BlockState::Queue fragments = {"fragment_fifo"};
+  fragments_.for_each([&](const Fragment& fragment) {
+    fragments.entries.push_back(
+        entry_of(*fragment.request, fragment.is_miss ? "tag=miss" : "tag=hit"));
+  });
+  BlockState::Queue reads = {"request_fifo"};
+  reads_.for_each([&](const Miss* miss) { reads.entries.push_back(entry_of(*miss->request)); });
+  BlockState::Queue slots = {"reorder_buffer"};
+  for (const Miss& miss : reorder_buffer_) {
+    slots.entries.push_back(
+        entry_of(*miss.request, miss.unanswered_bytes == 0 ? "ready=yes" : "ready=no"));
+  }
+  return {
+      tracker_.place(),
+      {queue_of("requests", in_), std::move(fragments), std::move(reads), queue_of("to_mmu", out_),
+       std::move(slots), queue_of("result_fifo", results_), queue_of("answers", answers_)}};
 }
 
 }  // namespace heddle

@@ -13,7 +13,7 @@ namespace heddle {
 // fragment FIFO. So results keep their order, whatever memory does with the misses.
 class TextureCache : public Cache, private MemoryListener {
  public:
-  TextureCache(const sc_core::sc_module_name& name, Machine& machine);
+  TextureCache(const sc_core::sc_module_name& name, Machine& machine, uint32_t sm);
 
  private:
   struct Tag {
@@ -34,7 +34,7 @@ class TextureCache : public Cache, private MemoryListener {
 
   // A place in the reorder buffer.
   struct Miss {
-    uint64_t address;
+    MemoryPayload* request;
     Line line;
     unsigned unsent_bytes;
     unsigned unanswered_bytes;
@@ -46,8 +46,11 @@ class TextureCache : public Cache, private MemoryListener {
   bool send_read();
   bool read_data();
   void completed(MemoryPayload& read) override;
+  BlockState state() const;
 
   Machine& machine_;
+  const Tracker tracker_;
+  Counters& counters_;
   const GpuConfig::Texture& config_;
   const Clock& clock_;
   TargetPort<MemoryProtocol> in_{in, 1};

@@ -50,27 +50,36 @@ void CommandProcessor::serve(Ring& ring) {
     ring.busy = true;
     await_fetch(ring);
     std::optional<Fault> pending;
+    std::optional<Packet> packet;
     try {
       if (!stopped_) {
         if (page_table_changed_) set_page_table();
         memory.forget_refusals();
         const RingRegisters before = ring;
-        const Packet packet = fetch(before);
+        Packet fetched = fetch(before);
         if (const auto address = std::exchange(machine_.failed_write_back, std::nullopt))
           throw write_back_fault(*address);
         ++machine_.counters[Counter::kPackets];
-        execute(ring, packet);
-        if (!stopped_) ring.get = (before.get + packet.header.bytes) % before.size;
+        publish(machine_.probes.command_started, ring, packet.emplace(std::move(fetched)));
+        execute(ring, *packet);
+        if (!stopped_) ring.get = (before.get + packet->header.bytes) % before.size;
       }
     } catch (const Fault& fault) {
       // Raising it may wait, which must not happen inside a handler: all SystemC threads share the
       // C++ runtime's record of caught exceptions.
       pending = fault;
     }
+    if (packet) publish(machine_.probes.command_ended, ring, *packet);
     if (pending) raise(ring, *pending);
     ring.busy = false;
     if (resetting_) may_reset_.notify();
   }
+}
+
+void CommandProcessor::publish(const Signal<CommandEvent>& signal, const Ring& ring,
+                               const Packet& packet) const {
+  if (signal)
+    signal({machine_.sm_clock.now(), number_of(ring), packet.header.opcode, packet.bytes});
 }
 
 void CommandProcessor::await_fetch(Ring& ring) {
@@ -144,7 +153,7 @@ void CommandProcessor::raise(const Ring& ring, const Fault& fault) {
   }
   if (resetting_) return;
   fault_ = fault;
-  fault_ring_ = &ring - rings_.data();
+  fault_ring_ = number_of(ring);
   interrupt(HEDDLE_IRQ_FAULT);
 }
 

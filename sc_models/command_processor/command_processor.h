@@ -57,6 +57,8 @@ class CommandProcessor : public sc_core::sc_module {
 
   // command_processor.cpp: the life of the rings.
   void serve(Ring& ring);
+  uint32_t number_of(const Ring& ring) const { return &ring - rings_.data(); }
+  void publish(const Signal<CommandEvent>& signal, const Ring& ring, const Packet& packet) const;
   void await_fetch(Ring& ring);
   Packet fetch(const RingRegisters& ring);
   void set_page_table();

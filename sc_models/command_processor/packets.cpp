@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "sc_models/command_processor/command_processor.h"
-#include "sc_models/dispatcher/occupancy.h"
+#include "sc_models/machine/occupancy.h"
 
 namespace heddle {
 namespace {
@@ -137,7 +137,13 @@ void CommandProcessor::delegate(Ring& ring, InitiatorEndpoint<Protocol>& socket,
 }
 
 void CommandProcessor::copy(Ring& ring, CopyPayload payload) {
+  const uint64_t start = machine_.sm_clock.now();
   delegate(ring, copies, payload);
+  if (machine_.probes.copied) {
+    machine_.probes.copied({start, machine_.sm_clock.now(), number_of(ring),
+                            payload.row_bytes * payload.rows, payload.pattern.has_value(),
+                            payload.from_system, payload.to_system});
+  }
   if (payload.fault) throw Fault(*payload.fault);
 }
 
@@ -169,7 +175,7 @@ void CommandProcessor::launch(Ring& ring, const Packet& packet) {
   const std::shared_ptr<ptx::Grid> grid(new ptx::Grid(kernel, std::move(launch)),
                                         [module](ptx::Grid* ended) { delete ended; });
   LaunchPayload payload = {
-      {}, grid, header.local_memory, header.local_memory_bytes, header.priority};
+      {}, grid, header.local_memory, header.local_memory_bytes, header.priority, number_of(ring)};
   ++launches_running_;
   while (!payload.ended) {
     delegate(ring, launches, payload);

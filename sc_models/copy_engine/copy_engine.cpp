@@ -27,21 +27,21 @@ CopyEngine::CopyEngine(const sc_core::sc_module_name& name, Machine& machine)
   };
 }
 
-uint64_t CopyEngine::bandwidth_for(const CopyPayload& copy) {
+uint64_t CopyEngine::bandwidth_for(CopyPayload& copy) {
   const auto is_system = [this](uint64_t address) {
     MemoryPayload payload;
     return memory.send(payload, MemoryPayload::Operation::kTranslate, address) &&
            (payload.get_address() & kSystemAddress) != 0;
   };
-  const bool to_system = is_system(copy.destination);
-  const bool from_system = !copy.pattern && is_system(copy.source);
+  const bool to_system = copy.to_system = is_system(copy.destination);
+  const bool from_system = copy.from_system = !copy.pattern && is_system(copy.source);
   if (to_system != from_system || (to_system && copy.pattern)) return config_.sysmem.bandwidth;
   // Each byte crosses the same bus twice, unless it is only written.
   const uint64_t bandwidth = to_system ? config_.sysmem.bandwidth : config_.memory.bandwidth;
   return copy.pattern ? bandwidth : (bandwidth + 1) / 2;
 }
 
-void CopyEngine::execute(const CopyPayload& copy) {
+void CopyEngine::execute(CopyPayload& copy) {
   if (copy.row_bytes == 0 || copy.rows == 0 || copy.cancelled) return;
   memory.forget_refusals();
   const Clock byte_clock(bandwidth_for(copy));

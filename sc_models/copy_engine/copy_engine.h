@@ -13,11 +13,11 @@ class CopyEngine : public sc_core::sc_module {
   CopyEngine(const sc_core::sc_module_name& name, Machine& machine);
 
  private:
-  void execute(const CopyPayload& copy);
+  void execute(CopyPayload& copy);
   // These call `moved` after each piece, with its bytes, and stop if that returns false.
   void copy_rows(const CopyPayload& copy, const std::function<bool(size_t)>& moved);
   void copy_tiles(const CopyPayload& copy, const std::function<bool(size_t)>& moved);
-  uint64_t bandwidth_for(const CopyPayload& copy);
+  uint64_t bandwidth_for(CopyPayload& copy);
 
   Machine& machine_;
   const GpuConfig& config_;

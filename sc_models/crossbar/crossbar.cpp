@@ -19,12 +19,14 @@ Crossbar::Input::Input(Crossbar& crossbar, uint32_t input)
 
 Crossbar::Output::Output(Crossbar& crossbar, MemoryInitiator& socket)
     : port(socket), requests([this, &crossbar](MemoryPayload* request) {
+        crossbar.tracker_.note(*request, Stage::kL2Queue);
         port.send(*request);
         crossbar.unblock(*this);
       }) {
   port.on_room = [this, &crossbar] { crossbar.unblock(*this); };
   port.on_response = [&crossbar](MemoryPayload& response) {
     if (response.listener == &crossbar) return crossbar.completed(response);
+    crossbar.tracker_.note(response, Stage::kReply, RequestEvent::kReply);
     if (!response.goes_far) return crossbar.send_back(response);
     const GpuConfig& config = crossbar.machine_.config;
     crossbar.far_responses_.push(ticks_now() + crossbar.sm_clock_.edge(config.l2.far_latency),
@@ -66,6 +68,8 @@ Crossbar::Crossbar(const sc_core::sc_module_name& name, Machine& machine, size_t
                                   outputs_[slice].blocked.size()));
     }
   });
+  machine.probes.state_reporters.emplace_back(
+      [this](std::vector<BlockState>& states) { states.push_back(state()); });
 }
 
 uint32_t Crossbar::slice_of(const MemoryPayload& payload) const {
@@ -90,11 +94,13 @@ void Crossbar::accept(Input& input) {
     Output& output = outputs_[slice];
     if (!request.is_flush() && is_full(output)) {
       ++machine_.counters[Counter::kCrossbarBlocked];
+      tracker_.note(request, Stage::kCrossbarQueue, RequestEvent::kBlocked);
       input.is_blocked = true;
       return output.blocked.push(&input);
     }
     input.port.pop();
     ++machine_.counters[Counter::kCrossbarRequests];
+    tracker_.note(request, Stage::kCrossbar, RequestEvent::kPass);
     // A request without data still takes a sector's time.
     const uint64_t bytes = kSectorBytes * (request.is_write() ? count_sectors(request.bytes) : 1);
     input.requests_free_at = std::max(input.requests_free_at, next * config.port_bytes) + bytes;
@@ -122,6 +128,7 @@ void Crossbar::broadcast(MemoryPayload& flush, Ticks arrival) {
   for (Output& output : outputs_) {
     MemoryPayload& part = pool_.take();
     part.prepare_line(flush.operation, tlm::TLM_IGNORE_COMMAND, 0, 0);
+    tracker_.inherit(part, flush);
     part.listener = this;
     part.tag = reinterpret_cast<uintptr_t>(&flush);
     output.requests.push(arrival, &part);
@@ -171,6 +178,23 @@ void Crossbar::send_back(MemoryPayload& response) {
       response.is_read() || response.operation == MemoryPayload::Operation::kAtomic;
   input.responses_free_at = start + (has_data ? kSectorBytes * count_sectors(response.bytes) : 0);
   input.responses.push(clock_.edge(start / config.port_bytes + config.latency), &response);
+}
+
+BlockState Crossbar::state() const {
+  BlockState state = {
+      tracker_.place(),
+      {{"inputs"}, {"to_l2"}, queue_of("far_replies", far_responses_), {"replies"}}};
+  for (const Input& input : inputs_) {
+    const std::string detail = fmt::format("input={}", input.number);
+    add_entries(state.queues[0], input.port, detail);
+    add_entries(state.queues[3], input.responses, detail);
+  }
+  for (size_t slice = 0; slice < outputs_.size(); ++slice) {
+    const std::string detail = fmt::format("slice={}", slice);
+    add_entries(state.queues[1], outputs_[slice].port, detail);
+    add_entries(state.queues[1], outputs_[slice].requests, detail);
+  }
+  return state;
 }
 
 }  // namespace heddle

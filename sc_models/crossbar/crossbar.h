@@ -2,8 +2,7 @@
 
 #include <deque>
 
-#include "sc_models/links/memory_link.h"
-#include "sc_models/machine/machine.h"
+#include "sc_models/links/tracker.h"
 #include "tlm_adapters/dmi_holders.h"
 #include "tlm_adapters/payload_pool.h"
 #include "tlm_adapters/ports.h"
@@ -49,8 +48,10 @@ class Crossbar final : public sc_core::sc_module, private MemoryListener {
   bool must_go_far(const Input& input, const MemoryPayload& request, uint32_t slice);
   void completed(MemoryPayload& part) override;
   void send_back(MemoryPayload& response);
+  BlockState state() const;
 
   Machine& machine_;
+  const Tracker tracker_{machine_, {"crossbar"}};
   Clock clock_;
   Clock sm_clock_;
   DmiHolders holders_;

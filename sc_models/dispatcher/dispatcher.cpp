@@ -72,6 +72,8 @@ Dispatcher::Running& Dispatcher::admit(LaunchPayload& launch) {
   kernel.cycle = kernel.first_cycle + config_.launch.latency;
   kernel.statistics = {launch.grid->kernel().name, shape.grid, shape.block};
   kernel.statistics.mode = machine_.gate.mode();
+  kernel.statistics.launch = serial;
+  kernel.statistics.start_cycle = kernel.first_cycle;
 
   BlockPayload& pattern = kernel.pattern;
   pattern.grid = launch.grid.get();
@@ -83,6 +85,8 @@ Dispatcher::Running& Dispatcher::admit(LaunchPayload& launch) {
   pattern.shared_bytes_per_sm =
       std::min<uint64_t>(pattern.blocks_per_sm, blocks_each) * kernel.needs.shared_bytes;
   pattern.tally = &kernel.tally;
+  machine_.announce_time();
+  machine_.probes.kernel_launched(event_of(kernel));
   return kernel;
 }
 
@@ -212,9 +216,6 @@ void Dispatcher::report(Running& kernel) {
   LaunchPayload& launch = *kernel.launch;
   const KernelStatistics& statistics = kernel.statistics;
   launch.ended = statistics.completed || launch.fault || launch.cancelled;
-  for (GpuObserver* observer : observers_) {
-    launch.ended ? observer->kernel_ended(statistics) : observer->kernel_progressed(statistics);
-  }
   if (launch.ended) {
     for (BlockPayload& work : kernel.resident) {
       work.command = BlockPayload::Command::kAbandon;
@@ -223,10 +224,25 @@ void Dispatcher::report(Running& kernel) {
       release(kernel, work);
     }
   }
+  notify_observers(kernel);
   if (launch.ended || has_output(*launch.grid)) {
     kernel.sender_waits = false;
     kernel.has_news.notify();
   }
+}
+
+void Dispatcher::notify_observers(const Running& kernel) {
+  const bool ended = kernel.launch->ended;
+  for (GpuObserver* observer : observers_) {
+    ended ? observer->kernel_ended(kernel.statistics)
+          : observer->kernel_progressed(kernel.statistics);
+  }
+  machine_.announce_time();
+  (ended ? machine_.probes.kernel_ended : machine_.probes.kernel_progressed)(event_of(kernel));
+}
+
+KernelEvent Dispatcher::event_of(const Running& kernel) {
+  return {kernel.statistics, *kernel.grid, kernel.needs, kernel.launch->ring};
 }
 
 }  // namespace heddle

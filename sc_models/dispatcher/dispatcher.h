@@ -6,8 +6,8 @@
 
 #include "heddle/observer.h"
 #include "sc_models/config/kernel_selection.h"
-#include "sc_models/dispatcher/occupancy.h"
 #include "sc_models/links/memory_client.h"
+#include "sc_models/machine/occupancy.h"
 
 namespace heddle {
 
@@ -71,13 +71,14 @@ class Dispatcher : public sc_core::sc_module {
   void release(Running& kernel, const BlockPayload& work);
   void update_statistics(Running& kernel);
   void report(Running& kernel);
+  void notify_observers(const Running& kernel);
+  static KernelEvent event_of(const Running& kernel);
 
   // timed_dispatch.cpp
   void build_ports();
   Mode mode_for(const ptx::Grid& grid) const;
   void enter_mode(Mode mode, LaunchPayload& launch);
   void flush(MemoryPayload::Operation operation, LaunchPayload& launch);
-  Counters read_counters();
   void supervise(Running& kernel);
   bool start(Running& kernel);
   void end(Running& kernel);

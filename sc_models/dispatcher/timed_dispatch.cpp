@@ -13,7 +13,7 @@ constexpr size_t kMaxWaitLines = 24;
 constexpr uint64_t kLeastTicksPerCycle = 10;
 
 // It stays the same while nothing happens. A sleep ends by itself, so it counts too.
-uint64_t movement_of(Counters counters) {
+uint64_t movement_of(const Counters& counters) {
   return counters[Counter::kIssued] + counters[Counter::kStallSleep] +
          counters[Counter::kCrossbarRequests] + counters[Counter::kDramRequests] +
          counters[Counter::kL2ReadMisses] + counters[Counter::kSysmemWriteBytes];
@@ -73,9 +73,9 @@ void Dispatcher::flush(MemoryPayload::Operation operation, LaunchPayload& launch
   MemoryPayload& payload = memory.make_payload(answer);
   payload.prepare_line(operation, tlm::TLM_IGNORE_COMMAND, 0, 0);
   payload.access = {};
-  memory.port.send(payload);
+  memory.send_own(payload);
   for (uint64_t movement = kNever; !answer.has_come;) {
-    const uint64_t latest = movement_of(machine_.counters);
+    const uint64_t latest = movement_of(machine_.probes.counters.total());
     if (std::exchange(movement, latest) != latest) {
       wait(machine_.stall_time(), answer.came);
       continue;
@@ -89,11 +89,6 @@ void Dispatcher::flush(MemoryPayload::Operation operation, LaunchPayload& launch
   if (!payload.is_response_ok() && !launch.fault)
     launch.fault = write_back_fault(payload.get_address());
   payload.release();
-}
-
-Counters Dispatcher::read_counters() {
-  for (const auto& update : machine_.counter_updaters) update();
-  return machine_.counters;
 }
 
 // Runs in the sender's process, and returns when the kernel has ended or printed.
@@ -116,7 +111,7 @@ void Dispatcher::supervise(Running& kernel) {
       machine_.discards_system_lines = true;
       return end(kernel);
     }
-    for (GpuObserver* observer : observers_) observer->kernel_progressed(kernel.statistics);
+    notify_observers(kernel);
     if (has_output(*launch.grid)) return;
     wait(clock_.until(clock_.now() + kSupervisionCycles), kernel.has_news);
   }
@@ -127,7 +122,7 @@ void Dispatcher::supervise(Running& kernel) {
 
 bool Dispatcher::start(Running& kernel) {
   LaunchPayload& launch = *kernel.launch;
-  kernel.counters_before = read_counters();
+  kernel.counters_before = machine_.read_counters();
   const uint64_t fastest =
       std::max({clock_.hertz(), config_.crossbar.clock, config_.l2.clock, config_.memory.clock});
   if (Clock(fastest).ticks_per_cycle() < kLeastTicksPerCycle) {
@@ -150,18 +145,16 @@ bool Dispatcher::start(Running& kernel) {
 }
 
 void Dispatcher::end(Running& kernel) {
-  const Counters after = read_counters();
-  for (size_t i = 0; i < kCounterNames.size(); ++i) {
-    kernel.statistics.counters.emplace_back(kCounterNames[i],
-                                            after.values[i] - kernel.counters_before.values[i]);
-  }
+  const Counters counted = machine_.read_counters() - kernel.counters_before;
+  for (size_t i = 0; i < kCounterNames.size(); ++i)
+    kernel.statistics.counters.emplace_back(kCounterNames[i], counted.values[i]);
   update_statistics(kernel);
   kernel.launch->ended = true;
-  for (GpuObserver* observer : observers_) observer->kernel_ended(kernel.statistics);
+  notify_observers(kernel);
 }
 
 bool Dispatcher::has_stalled(Running& kernel) {
-  const uint64_t movement = movement_of(read_counters());
+  const uint64_t movement = movement_of(machine_.read_counters());
   if (std::exchange(kernel.movement, movement) != movement) kernel.moved_at = clock_.now();
   if (clock_.now() - kernel.moved_at < config_.simulation.stall_cycles) return false;
 

@@ -1,5 +1,7 @@
 #include "sc_models/dram/dram_channel.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -13,10 +15,12 @@ constexpr uint32_t kMaxPassedOver = 256;
 
 }  // namespace
 
-DramChannel::DramChannel(const sc_core::sc_module_name& name, Machine& machine,
+DramChannel::DramChannel(const sc_core::sc_module_name& name, Machine& machine, uint32_t number,
                          std::span<uint8_t> store)
     : sc_module(name),
       machine_(machine),
+      number_(number),
+      counters_(machine.probes.counters.partitions[number]),
       timing_(machine.config.dram),
       store_(store),
       clock_(machine.config.memory.clock),
@@ -39,6 +43,8 @@ DramChannel::DramChannel(const sc_core::sc_module_name& name, Machine& machine,
   port_.on_request = [this] {
     if (queue_.size() < timing_.queue) alarm_.set(clock_.edge(clock_.now() + 1));
   };
+  machine.probes.state_reporters.emplace_back(
+      [this](std::vector<BlockState>& states) { states.push_back(state()); });
 }
 
 void DramChannel::serve(tlm::tlm_generic_payload& payload) {
@@ -61,6 +67,7 @@ void DramChannel::move_data(tlm::tlm_generic_payload& payload) {
 }
 
 void DramChannel::tick() {
+  machine_.announce_time();
   const uint64_t now = clock_.now();
   admit();
   uint64_t next = refresh(now);
@@ -81,9 +88,7 @@ void DramChannel::admit() {
     const uint64_t address = machine_.config.memory.external
                                  ? payload.get_address()
                                  : map.in_channel(map.place_of(payload.get_address()));
-    const uint64_t number = address / timing_.row;
-    const uint64_t row = number / banks_.size();
-    const auto bank = static_cast<uint32_t>((number + scramble(row)) % banks_.size());
+    const auto [bank, row] = map.row_of(address);
     queue_.push_back({&payload, bank, row, payload.is_write()});
     if (banks_[bank].open_row == row) {
       ++banks_[bank].queued_hits;
@@ -100,6 +105,7 @@ uint64_t DramChannel::refresh(uint64_t now) {
   if (now >= next_refresh_) {
     next_refresh_ = (now / timing_.refresh_interval + 1) * timing_.refresh_interval;
     std::fill(banks_.begin(), banks_.end(), Bank{});
+    publish(DramEvent::kRefresh);
     has_closed_requests_ = true;
   }
   return std::max(now, next_refresh_ - timing_.refresh_interval + timing_.refresh);
@@ -112,7 +118,12 @@ void DramChannel::open_rows(uint64_t now) {
     Bank& bank = banks_[request.bank];
     const bool is_starved = passed_over_ >= kMaxPassedOver && &request == queue_.data();
     if (bank.open_row == request.row || (bank.queued_hits != 0 && !is_starved)) continue;
-    ++machine_.counters[Counter::kDramActivates];
+    if (bank.open_row != kNever) {
+      ++counters_[Counter::kDramPrecharges];
+      publish(DramEvent::kPrecharge, request.bank, bank.open_row);
+    }
+    ++counters_[Counter::kDramActivates];
+    publish(DramEvent::kActivate, request.bank, request.row);
     bank.ready_at = std::max(bank.ready_at, now) +
                     (bank.open_row != kNever ? timing_.precharge : 0) + timing_.activate;
     bank.open_row = request.row;
@@ -155,14 +166,42 @@ uint64_t DramChannel::issue(uint64_t now) {
   const bool turns = std::exchange(writing_, chosen->writes) != chosen->writes;
   bus_free_at_ = std::max(bus_free_at_, present) + byte_clock_.edge(bytes) +
                  (turns ? clock_.edge(timing_.turnaround) : 0);
-  ++machine_.counters[Counter::kDramRequests];
-  machine_.counters[writing_ ? Counter::kDramWriteBytes : Counter::kDramReadBytes] += bytes;
+  ++counters_[Counter::kDramRequests];
+  counters_[writing_ ? Counter::kDramWriteBytes : Counter::kDramReadBytes] += bytes;
+  publish(writing_ ? DramEvent::kWrite : DramEvent::kRead, chosen->bank, chosen->row,
+          payload.get_address(), bytes);
   answers_.push(bus_free_at_ + clock_.edge(timing_.latency), &payload);
 
   if (--banks_[chosen->bank].queued_hits == 0) has_closed_requests_ = true;
   passed_over_ = chosen == queue_.begin() ? 0 : passed_over_ + 1;
   queue_.erase(chosen);
   return clock_.cycle_at(bus_free_at_);
+}
+
+void DramChannel::publish(DramEvent::Command command, uint32_t bank, uint64_t row, uint64_t address,
+                          uint64_t bytes) const {
+  if (machine_.probes.dram)
+    machine_.probes.dram({machine_.sm_clock.now(), number_, command, bank, row, address, bytes});
+}
+
+BlockState DramChannel::state() const {
+  BlockState state = {{"dram", number_, kNone, number_},
+                      {{"requests"}, {"open_rows"}, {"answers"}}};
+  const auto describe = [](const tlm::tlm_generic_payload* payload) {
+    return fmt::format("kind={} address={:#x} bytes={}", payload->is_read() ? "read" : "write",
+                       payload->get_address(), payload->get_data_length());
+  };
+  for (const Request& request : queue_) {
+    state.queues[0].entries.push_back(
+        {fmt::format("{} bank={} row={}", describe(request.payload), request.bank, request.row)});
+  }
+  port_.for_each([&](auto* payload) { state.queues[0].entries.push_back({describe(payload)}); });
+  for (size_t bank = 0; bank < banks_.size(); ++bank) {
+    if (banks_[bank].open_row == kNever) continue;
+    state.queues[1].entries.push_back({fmt::format("bank={} row={}", bank, banks_[bank].open_row)});
+  }
+  answers_.for_each([&](auto* payload) { state.queues[2].entries.push_back({describe(payload)}); });
+  return state;
 }
 
 }  // namespace heddle

@@ -14,7 +14,8 @@ class DramChannel : public sc_core::sc_module {
  public:
   TargetEndpoint<> socket{"socket"};
 
-  DramChannel(const sc_core::sc_module_name& name, Machine& machine, std::span<uint8_t> store);
+  DramChannel(const sc_core::sc_module_name& name, Machine& machine, uint32_t number,
+              std::span<uint8_t> store);
 
  private:
   struct Request {
@@ -37,8 +38,13 @@ class DramChannel : public sc_core::sc_module {
   uint64_t refresh(uint64_t now);
   void open_rows(uint64_t now);
   uint64_t issue(uint64_t now);
+  void publish(DramEvent::Command command, uint32_t bank = kNone, uint64_t row = 0,
+               uint64_t address = 0, uint64_t bytes = 0) const;
+  BlockState state() const;
 
   Machine& machine_;
+  const uint32_t number_;
+  Counters& counters_;
   const GpuConfig::Dram& timing_;
   std::span<uint8_t> store_;
   Clock clock_;

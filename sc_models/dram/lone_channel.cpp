@@ -20,7 +20,7 @@ struct DramChannelBase::Parts {
 
   Machine machine;
   SparseMemory store{machine.addresses.channel_bytes(machine.config.memory.size)};
-  heddle::DramChannel channel{"channel", machine, store.bytes()};
+  heddle::DramChannel channel{"channel", machine, 0, store.bytes()};
 };
 
 DramChannelBase::DramChannelBase(const sc_core::sc_module_name& name, const GpuConfig& config)
@@ -34,7 +34,8 @@ std::vector<std::pair<const char*, uint64_t>> DramChannelBase::counters() const 
   std::vector<std::pair<const char*, uint64_t>> counters;
   for (size_t i = 0; i < kCounterNames.size(); ++i) {
     if (std::string_view(kCounterNames[i]).starts_with("dram."))
-      counters.emplace_back(kCounterNames[i], parts_->machine.counters.values[i]);
+      counters.emplace_back(kCounterNames[i],
+                            parts_->machine.probes.counters.partitions[0].values[i]);
   }
   return counters;
 }

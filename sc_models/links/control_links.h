@@ -46,6 +46,10 @@ struct CopyPayload : Job {
     uint32_t x = 0;
     uint32_t y = 0;
   } destination_tiles, source_tiles;
+
+  // From the copy engine.
+  bool from_system = false;
+  bool to_system = false;
 };
 
 // Command processor to dispatcher. The call also returns when the kernel has printed, and the
@@ -55,6 +59,7 @@ struct LaunchPayload : Job {
   uint64_t local_memory = 0;
   uint64_t local_memory_bytes = 0;
   uint32_t priority = 0;
+  uint32_t ring = 0;
   bool ended = false;
 };
 

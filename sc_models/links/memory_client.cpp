@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "sc_models/links/tracker.h"
+
 namespace heddle {
 namespace {
 
@@ -68,7 +70,7 @@ class MemoryClient::Batch final : public MemoryListener {
     if (operation == Operation::kAtomic)
       std::copy_n(replacement, bytes.size(), &payload.replacements[offset]);
     parts.push_back({&payload, address, bytes});
-    client_.port.send(payload);
+    client_.send_own(payload);
   }
 
   void await() {
@@ -110,7 +112,7 @@ MemoryClient::MemoryClient(const char* name, Machine& machine, Gating gating)
         oldest->is_read()    ? "read"
         : oldest->is_write() ? "write"
                              : "fence",
-        oldest->get_address() & ~kSystemAddress, machine_.sm_clock.cycle_at(oldest->made_at)));
+        oldest->get_address() & ~kSystemAddress, oldest->made_at));
   });
 }
 
@@ -127,8 +129,13 @@ void MemoryClient::write(uint64_t address, std::span<const uint8_t> bytes, std::
 MemoryPayload& MemoryClient::make_payload(MemoryListener& listener) {
   MemoryPayload& payload = pool_.take();
   payload.listener = &listener;
-  payload.made_at = ticks_now();
+  payload.made_at = machine_.sm_clock.now();
   return payload;
+}
+
+void MemoryClient::send_own(MemoryPayload& payload) {
+  Tracker(machine_, {}).begin(payload);
+  port.send(payload);
 }
 
 void MemoryClient::call(MemoryPayload& payload) {

@@ -49,6 +49,8 @@ class MemoryClient {
 
   // A payload for port.send(). Its listener must release it.
   MemoryPayload& make_payload(MemoryListener& listener);
+  // As port.send(), for one that observers will not find an instruction behind.
+  void send_own(MemoryPayload& payload);
 
   const DmiCache::Entry* direct(uint64_t address);
   void forget_refusals() { dmi_.forget_refusals(); }

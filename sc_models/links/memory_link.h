@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "ptx_frontend/memory_port.h"
+#include "sc_models/machine/request.h"
 #include "tlm_adapters/endpoints.h"
 
 namespace heddle {
@@ -27,6 +28,12 @@ constexpr unsigned first_byte(ByteMask bytes) {
   const auto low = static_cast<uint64_t>(bytes);
   return low != 0 ? std::countr_zero(low)
                   : 64 + std::countr_zero(static_cast<uint64_t>(bytes >> 64));
+}
+
+constexpr unsigned count_bytes(ByteMask bytes) {
+  if (bytes == ~ByteMask{0}) return kLineBytes;
+  return std::popcount(static_cast<uint64_t>(bytes)) +
+         std::popcount(static_cast<uint64_t>(bytes >> 64));
 }
 
 // All of each sector that has one of the bytes.
@@ -103,7 +110,7 @@ struct MemoryPayload : tlm::tlm_generic_payload {
   // For the block that made the payload.
   MemoryListener* listener = nullptr;
   uint64_t tag = 0;
-  uint64_t made_at = 0;  // In ticks.
+  uint64_t made_at = 0;  // An SM cycle.
   // For the blocks that it passes, one each.
   uint64_t cache_note = 0;
   uint32_t crossbar_input = 0;
@@ -111,6 +118,8 @@ struct MemoryPayload : tlm::tlm_generic_payload {
   // For the block where it ends.
   uint32_t unfinished_parts = 0;
   MemoryPayload* next_waiting = nullptr;
+  // For observers.
+  Request request;
 
   void prepare_line(Operation what, tlm::tlm_command command, uint64_t address, ByteMask which) {
     const bool has_data = command != tlm::TLM_IGNORE_COMMAND;

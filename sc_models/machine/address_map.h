@@ -19,10 +19,17 @@ class AddressMap {
     uint64_t in_slice;  // The address among that slice's own bytes.
   };
 
+  struct Row {
+    uint32_t bank;
+    uint64_t row;
+  };
+
   explicit AddressMap(const GpuConfig& config)
       : stripe_bits_(std::countr_zero(config.memory.interleave)),
         slices_(config.l2.slices),
-        channels_(config.memory.channels) {}
+        channels_(config.memory.channels),
+        banks_(config.dram.banks),
+        row_bytes_(config.dram.row) {}
 
   Place place_of(uint64_t address) const {
     const uint64_t stripe = address >> stripe_bits_;
@@ -40,6 +47,12 @@ class AddressMap {
     return (stripe << stripe_bits_) + (place.in_slice - (round << stripe_bits_));
   }
 
+  Row row_of(uint64_t in_channel) const {
+    const uint64_t number = in_channel / row_bytes_;
+    const uint64_t row = number / banks_;
+    return {static_cast<uint32_t>((number + scramble(row)) % banks_), row};
+  }
+
   // How many bytes each channel needs for a memory of that size.
   uint64_t channel_bytes(uint64_t size) const {
     const uint64_t rounds = ((size - 1) >> stripe_bits_) / slices_ + 1;
@@ -50,6 +63,8 @@ class AddressMap {
   unsigned stripe_bits_;
   uint32_t slices_;
   uint32_t channels_;
+  uint32_t banks_;
+  uint64_t row_bytes_;
 };
 
 }  // namespace heddle

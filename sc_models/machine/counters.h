@@ -3,60 +3,88 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <vector>
 
 namespace heddle {
 
-// What the blocks count at cycle level. docs/cycle-level.md defines each.
-#define HEDDLE_COUNTERS(X)                        \
-  X(kIssued, "sm.issued")                         \
-  X(kStallUnit, "sm.stall_unit")                  \
-  X(kStallMemoryQueue, "sm.stall_memory_queue")   \
-  X(kStallDependency, "sm.stall_dependency")      \
-  X(kStallFetch, "sm.stall_fetch")                \
-  X(kStallMemory, "sm.stall_memory")              \
-  X(kStallSleep, "sm.stall_sleep")                \
-  X(kStallBarrier, "sm.stall_barrier")            \
-  X(kIdle, "sm.idle")                             \
-  X(kInstructionMisses, "sm.instruction_misses")  \
-  X(kRegisterConflicts, "sm.register_conflicts")  \
-  X(kTensorCycles, "sm.tensor_cycles")            \
-  X(kSharedAccesses, "shared.accesses")           \
-  X(kSharedConflicts, "shared.conflicts")         \
-  X(kL1Reads, "l1.read_requests")                 \
-  X(kL1ReadHits, "l1.read_hits")                  \
-  X(kL1ReadMisses, "l1.read_misses")              \
-  X(kL1ReadMerges, "l1.read_merges")              \
-  X(kL1WriteSectors, "l1.write_sectors")          \
-  X(kL1BypassSectors, "l1.bypass_sectors")        \
-  X(kL1Fences, "l1.fences")                       \
-  X(kConstantReads, "constant.requests")          \
-  X(kConstantHits, "constant.hits")               \
-  X(kConstantMisses, "constant.misses")           \
-  X(kConstantMerges, "constant.merges")           \
-  X(kTextureReads, "texture.requests")            \
-  X(kTextureHits, "texture.hits")                 \
-  X(kTextureMisses, "texture.misses")             \
-  X(kTlbHits, "mmu.tlb_hits")                     \
-  X(kTlbMisses, "mmu.tlb_misses")                 \
-  X(kWalks, "mmu.walks")                          \
-  X(kCrossbarRequests, "crossbar.requests")       \
-  X(kCrossbarBlocked, "crossbar.blocked")         \
-  X(kCrossbarFar, "crossbar.far_requests")        \
-  X(kL2ReadHits, "l2.read_hits")                  \
-  X(kL2ReadMisses, "l2.read_misses")              \
-  X(kL2ReadMerges, "l2.read_merges")              \
-  X(kL2WriteSectors, "l2.write_sectors")          \
-  X(kL2AtomicSectors, "l2.atomic_sectors")        \
-  X(kL2BypassSectors, "l2.bypass_sectors")        \
-  X(kL2WriteBackSectors, "l2.write_back_sectors") \
-  X(kDramReadBytes, "dram.read_bytes")            \
-  X(kDramWriteBytes, "dram.write_bytes")          \
-  X(kDramRequests, "dram.requests")               \
-  X(kDramActivates, "dram.activates")             \
-  X(kSysmemReadBytes, "sysmem.read_bytes")        \
-  X(kSysmemWriteBytes, "sysmem.write_bytes")      \
-  X(kBlocks, "dispatcher.blocks")                 \
-  X(kCopiedBytes, "copy_engine.bytes")            \
+// What the blocks count at cycle level: first each SM, then each memory partition, then the rest.
+// docs/cycle-level.md defines each.
+#define HEDDLE_COUNTERS(X)                         \
+  X(kIssued, "sm.issued")                          \
+  X(kStallUnit, "sm.stall_unit")                   \
+  X(kStallMemoryQueue, "sm.stall_memory_queue")    \
+  X(kStallDependency, "sm.stall_dependency")       \
+  X(kStallFetch, "sm.stall_fetch")                 \
+  X(kStallMemory, "sm.stall_memory")               \
+  X(kStallSleep, "sm.stall_sleep")                 \
+  X(kStallBarrier, "sm.stall_barrier")             \
+  X(kIdle, "sm.idle")                              \
+  X(kWarpInstructions, "sm.warp_instructions")     \
+  X(kThreadInstructions, "sm.thread_instructions") \
+  X(kActiveLanes, "sm.active_lanes")               \
+  X(kDivergentBranches, "sm.divergent_branches")   \
+  X(kWarpCycles, "sm.warp_cycles")                 \
+  X(kBlockCycles, "sm.block_cycles")               \
+  X(kBusyCycles, "sm.busy_cycles")                 \
+  X(kInstructionMisses, "sm.instruction_misses")   \
+  X(kRegisterConflicts, "sm.register_conflicts")   \
+  X(kIntegerCycles, "sm.integer_cycles")           \
+  X(kFp16Cycles, "sm.fp16_cycles")                 \
+  X(kFp32Cycles, "sm.fp32_cycles")                 \
+  X(kFp64Cycles, "sm.fp64_cycles")                 \
+  X(kSpecialCycles, "sm.special_cycles")           \
+  X(kTensorCycles, "sm.tensor_cycles")             \
+  X(kMemoryUnitCycles, "sm.memory_unit_cycles")    \
+  X(kFp16Flops, "sm.fp16_flops")                   \
+  X(kFp32Flops, "sm.fp32_flops")                   \
+  X(kFp64Flops, "sm.fp64_flops")                   \
+  X(kSharedAccesses, "shared.accesses")            \
+  X(kSharedConflicts, "shared.conflicts")          \
+  X(kGlobalAccesses, "global.accesses")            \
+  X(kGlobalSectors, "global.sectors")              \
+  X(kGlobalIdealSectors, "global.ideal_sectors")   \
+  X(kL1Reads, "l1.read_requests")                  \
+  X(kL1ReadHits, "l1.read_hits")                   \
+  X(kL1ReadMisses, "l1.read_misses")               \
+  X(kL1ReadMerges, "l1.read_merges")               \
+  X(kL1WriteSectors, "l1.write_sectors")           \
+  X(kL1WriteHits, "l1.write_hits")                 \
+  X(kL1BypassSectors, "l1.bypass_sectors")         \
+  X(kL1Fences, "l1.fences")                        \
+  X(kConstantReads, "constant.requests")           \
+  X(kConstantHits, "constant.hits")                \
+  X(kConstantMisses, "constant.misses")            \
+  X(kConstantMerges, "constant.merges")            \
+  X(kTextureReads, "texture.requests")             \
+  X(kTextureHits, "texture.hits")                  \
+  X(kTextureMisses, "texture.misses")              \
+  X(kTransactions, "memory.transactions")          \
+  X(kLatencyCycles, "memory.latency_cycles")       \
+  X(kL2ReadHits, "l2.read_hits")                   \
+  X(kL2ReadMisses, "l2.read_misses")               \
+  X(kL2ReadMerges, "l2.read_merges")               \
+  X(kL2WriteSectors, "l2.write_sectors")           \
+  X(kL2WriteHits, "l2.write_hits")                 \
+  X(kL2WriteMisses, "l2.write_misses")             \
+  X(kL2AtomicSectors, "l2.atomic_sectors")         \
+  X(kL2BypassSectors, "l2.bypass_sectors")         \
+  X(kL2WriteBackSectors, "l2.write_back_sectors")  \
+  X(kDramReadBytes, "dram.read_bytes")             \
+  X(kDramWriteBytes, "dram.write_bytes")           \
+  X(kDramRequests, "dram.requests")                \
+  X(kDramActivates, "dram.activates")              \
+  X(kDramPrecharges, "dram.precharges")            \
+  X(kTlbHits, "mmu.tlb_hits")                      \
+  X(kTlbMisses, "mmu.tlb_misses")                  \
+  X(kWalks, "mmu.walks")                           \
+  X(kCrossbarRequests, "crossbar.requests")        \
+  X(kCrossbarBlocked, "crossbar.blocked")          \
+  X(kCrossbarFar, "crossbar.far_requests")         \
+  X(kSysmemReadBytes, "sysmem.read_bytes")         \
+  X(kSysmemWriteBytes, "sysmem.write_bytes")       \
+  X(kBlocks, "dispatcher.blocks")                  \
+  X(kCopiedBytes, "copy_engine.bytes")             \
   X(kPackets, "command_processor.packets")
 
 #define HEDDLE_COUNTER_ID(id, name) id,
@@ -70,6 +98,39 @@ struct Counters {
   std::array<uint64_t, kCounterNames.size()> values{};
 
   uint64_t& operator[](Counter counter) { return values[static_cast<size_t>(counter)]; }
+  uint64_t operator[](Counter counter) const { return values[static_cast<size_t>(counter)]; }
+
+  Counters operator-(const Counters& earlier) const {
+    Counters rise;
+    for (size_t i = 0; i < values.size(); ++i) rise.values[i] = values[i] - earlier.values[i];
+    return rise;
+  }
+};
+
+// One GPU's counters, by where they are counted.
+struct CounterBank {
+  std::vector<Counters> sms;
+  std::vector<Counters> partitions;
+  Counters others;
+  // For counters that a sleeping block has yet to bring up to a cycle.
+  std::vector<std::function<void(uint64_t)>> updaters;
+
+  void update(uint64_t cycle) const {
+    for (const auto& updater : updaters) updater(cycle);
+  }
+
+  Counters total() const {
+    constexpr auto kSmEnd = static_cast<size_t>(Counter::kL2ReadHits);
+    constexpr auto kPartitionEnd = static_cast<size_t>(Counter::kTlbHits);
+    Counters sum = others;
+    for (const Counters& sm : sms) {
+      for (size_t i = 0; i < kSmEnd; ++i) sum.values[i] += sm.values[i];
+    }
+    for (const Counters& partition : partitions) {
+      for (size_t i = kSmEnd; i < kPartitionEnd; ++i) sum.values[i] += partition.values[i];
+    }
+    return sum;
+  }
 };
 
 }  // namespace heddle

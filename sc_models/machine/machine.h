@@ -9,7 +9,7 @@
 #include "heddle/gpu_config.h"
 #include "ptx_frontend/reuse_filter.h"
 #include "sc_models/machine/address_map.h"
-#include "sc_models/machine/counters.h"
+#include "sc_models/machine/probes.h"
 #include "tlm_adapters/clock.h"
 
 namespace heddle {
@@ -50,7 +50,21 @@ class ModeGate {
 // What one GPU's blocks share besides their links: its description, mode, clock and probes.
 struct Machine {
   explicit Machine(const GpuConfig& description)
-      : config(description), addresses(description), gate(description.simulation.mode) {}
+      : config(description), addresses(description), gate(description.simulation.mode) {
+    probes.counters.sms.resize(config.sm.count);
+    probes.counters.partitions.resize(config.memory.channels);
+  }
+
+  // Observers have no process of their own, so a block calls this before it acts.
+  void announce_time() const {
+    if (probes.time) probes.time(sm_clock.now());
+  }
+
+  Counters read_counters() const {
+    announce_time();
+    probes.counters.update(sm_clock.now());
+    return probes.counters.total();
+  }
 
   // How long to wait for what may never come. The limit keeps the time from overflowing.
   sc_core::sc_time stall_time() const {
@@ -66,13 +80,13 @@ struct Machine {
   bool clock_runs = true;
   sc_core::sc_event clock_started;
   ptx::ReuseFilter reuse{config.l2.size};  // For the loosely timed estimate of DRAM traffic.
-  Counters counters;
+  Probes probes;
+  Counters& counters = probes.counters.others;
+  uint64_t request_count = 0;  // Only while observers follow requests.
   // Nobody waits for L2's write-backs, so a failed one stays here for the next flush or packet.
   std::optional<uint64_t> failed_write_back;
   // A stalled kernel ends without a flush. The CPU may reuse the memory that it left dirty in L2.
   bool discards_system_lines = false;
-  // For counters that a sleeping block has yet to bring up to date.
-  std::vector<std::function<void()>> counter_updaters;
   // Each adds a line for whatever its block is waiting for.
   std::vector<std::function<void(std::vector<std::string>&)>> wait_reporters;
 };

@@ -2,8 +2,7 @@
 
 #include <deque>
 
-#include "sc_models/links/memory_link.h"
-#include "sc_models/machine/machine.h"
+#include "sc_models/links/tracker.h"
 #include "tlm_adapters/dmi_holders.h"
 #include "tlm_adapters/payload_pool.h"
 #include "tlm_adapters/ports.h"
@@ -65,8 +64,10 @@ class MemoryRouter : public sc_core::sc_module {
   void unblock(Exit& exit);
   void feed_sysmem();
   void finish(Part& part);
+  BlockState state();
 
   Machine& machine_;
+  const Tracker tracker_{machine_, {"router"}};
   DmiHolders holders_;
   sc_core::sc_semaphore sysmem_credits_;
   bool has_warned_of_atomics_ = false;

@@ -38,6 +38,8 @@ void MemoryRouter::build_ports() {
                                   exits_[i].outstanding));
     }
   });
+  machine_.probes.state_reporters.emplace_back(
+      [this](std::vector<BlockState>& states) { states.push_back(state()); });
 }
 
 bool MemoryRouter::is_full(const Exit& exit) const {
@@ -59,6 +61,7 @@ void MemoryRouter::accept(Input& input) {
       return exit.blocked.push(&input);
     }
     input.port.pop();
+    tracker_.note(whole, Stage::kMemory, RequestEvent::kPass);
     for_each_run(whole.bytes, [&](unsigned first, unsigned count) {
       Part& part = pool_.take();
       prepare_outer(part, route, whole, first, count);
@@ -106,7 +109,18 @@ void MemoryRouter::finish(Part& part) {
   part.release();
   if (--whole.unfinished_parts != 0) return;
   whole.succeed();
+  tracker_.note(whole, Stage::kMemory, RequestEvent::kReply);
   input.port.respond(whole);
+}
+
+BlockState MemoryRouter::state() {
+  BlockState state = {tracker_.place(), {{"requests"}, {"at_dram"}, {"at_sysmem"}}};
+  for (const Input& input : inputs_) add_entries(state.queues[0], input.port);
+  pool_.for_each_in_use([&](const Part& part) {
+    const bool is_system = (part.whole->get_address() & kSystemAddress) != 0;
+    state.queues[is_system ? 2 : 1].entries.push_back(entry_of(*part.whole));
+  });
+  return state;
 }
 
 }  // namespace heddle

@@ -27,6 +27,8 @@ Mmu::Mmu(const sc_core::sc_module_name& name, Machine& machine, size_t clients)
       machine_(machine),
       clock_(machine.sm_clock),
       holders_(clients) {
+  machine.probes.state_reporters.emplace_back(
+      [this](std::vector<BlockState>& states) { report_state(states); });
   for (size_t client = 0; client < clients; ++client) {
     clients_.emplace_back(*this, client);
     in[client].on_transport = [this, client](MemoryPayload& payload, sc_core::sc_time& delay) {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "sc_models/links/memory_client.h"
+#include "sc_models/links/tracker.h"
 #include "tlm_adapters/dmi_holders.h"
 
 namespace heddle {
@@ -53,8 +54,10 @@ class Mmu : public sc_core::sc_module {
   void miss(Client& client);
   void refill(Client& client, Run run);
   void serve_walks();
+  void report_state(std::vector<BlockState>& states) const;
 
   Machine& machine_;
+  const Tracker tracker_{machine_, {"mmu"}};
   const Clock& clock_;
   uint64_t root_ = 0;
   uint64_t generation_ = 0;

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "sc_models/mmu/mmu.h"
@@ -36,6 +38,7 @@ void Mmu::accept(Client& client) {
     std::rotate(client.tlb.begin(), entry, entry + 1);
     client.in.pop();
     if (apply(client.tlb.front(), request)) {
+      tracker_.note(request, Stage::kCrossbarQueue);
       client.out.send(request);
     } else {
       client.refusals.push(0, &request);
@@ -78,6 +81,18 @@ void Mmu::serve_walks() {
       client.refusals.push(0, &client.in.pop());
       client.retry.set(0);
     }
+  }
+}
+
+void Mmu::report_state(std::vector<BlockState>& states) const {
+  BlockState& state =
+      states.emplace_back(BlockState{tracker_.place(), {{"requests"}, {"to_crossbar"}}});
+  for (size_t number = 0; number < clients_.size(); ++number) {
+    const Client& client = clients_[number];
+    const std::string detail =
+        fmt::format("client={} tlb={}", number, client.is_waiting ? "miss" : "hit");
+    add_entries(state.queues[0], client.in, detail);
+    add_entries(state.queues[1], client.out, fmt::format("client={}", number));
   }
 }
 

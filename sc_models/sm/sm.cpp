@@ -13,19 +13,20 @@ static_assert(ptx::kSharedWindow == HEDDLE_RESERVED_ADDRESS_BEGIN &&
 
 }  // namespace
 
-Sm::Sm(const sc_core::sc_module_name& name, Machine& machine)
+Sm::Sm(const sc_core::sc_module_name& name, Machine& machine, uint32_t number)
     : sc_module(name),
       data("data", machine),
       constants("constants", machine),
       textures("textures", machine),
       config_(machine.config),
+      probes_(machine.probes),
       clock_(machine.sm_clock),
-      timed_(machine, blocks, data, constants, textures) {
+      timed_(machine, number, blocks, data, constants, textures) {
   blocks.on_transport = [this](BlockPayload& work, sc_core::sc_time& /*delay*/) {
     if (work.command == BlockPayload::Command::kAbandonGrid) return timed_.abandon(*work.grid);
     if (work.command == BlockPayload::Command::kAbandon) {
       --resident_;
-      return;
+      return probes_.block_ended(event_of(work, work.cycle));
     }
     if (work.command == BlockPayload::Command::kStart) start(work);
     run(work);
@@ -40,6 +41,7 @@ void Sm::start(BlockPayload& work) {
   ++resident_;
   work.cycle = work.placement.cycle;
   work.block = &work.grid->start(work.placement, {&data, &constants, &textures});
+  if (probes_.block_started) probes_.block_started(event_of(work, work.cycle));
 }
 
 void Sm::run(BlockPayload& work) {
@@ -60,6 +62,7 @@ void Sm::run(BlockPayload& work) {
   if (work.status != ptx::BlockStatus::kFinished) return work.block->delay_until(work.cycle);
   --resident_;
   finish_cycles_.push_back(work.cycle);
+  if (probes_.block_ended) probes_.block_ended(event_of(work, work.cycle));
 }
 
 // Without caches there is no telling hits from misses, so all global traffic is charged to L2.

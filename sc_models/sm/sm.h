@@ -16,7 +16,7 @@ class Sm : public sc_core::sc_module {
   LoadStoreUnit constants;
   LoadStoreUnit textures;
 
-  Sm(const sc_core::sc_module_name& name, Machine& machine);
+  Sm(const sc_core::sc_module_name& name, Machine& machine, uint32_t number);
 
  private:
   void start(BlockPayload& work);
@@ -24,6 +24,7 @@ class Sm : public sc_core::sc_module {
   uint64_t throughput_cycles(const ptx::Tally& before, const BlockPayload& work);
 
   const GpuConfig& config_;
+  const Probes& probes_;
   const Clock& clock_;
   uint32_t resident_ = 0;
   uint64_t busy_until_ = 0;

@@ -26,6 +26,13 @@ void SubCore::make_wait(unsigned warp, Wait reason, uint64_t until, ptx::Unit un
   next_wake_ = std::min(next_wake_, until);
 }
 
+std::optional<Wait> SubCore::wait_of(unsigned warp) const {
+  for (size_t reason = 0; reason < waiting_.size(); ++reason) {
+    if ((waiting_[reason] & only(warp)) != 0) return static_cast<Wait>(reason);
+  }
+  return std::nullopt;
+}
+
 void SubCore::wake_due(uint64_t now) {
   next_wake_ = kNever;
   WarpSet due = 0;

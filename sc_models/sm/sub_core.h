@@ -1,14 +1,13 @@
 #pragma once
 
+#include <optional>
+
 #include "ptx_frontend/options.h"
-#include "sc_models/machine/counters.h"
+#include "sc_models/machine/probes.h"
 #include "sc_models/sm/schedulers/warp_scheduler.h"
 #include "tlm_adapters/clock.h"
 
 namespace heddle {
-
-// Why a warp cannot issue. The first three end at a known cycle.
-enum class Wait : uint8_t { kDependency, kFetch, kSleep, kMemory, kBarrier };
 
 // One scheduler's warps, sorted by what they wait for, and its share of the execution units. It
 // accounts for every cycle's issue slot, but only when something changes.
@@ -31,6 +30,11 @@ class SubCore {
   bool waits_for(unsigned warp, Wait reason) const {
     return (waiting_[static_cast<size_t>(reason)] & only(warp)) != 0;
   }
+
+  WarpSet ready() const { return ready_; }
+  // Empty if it is ready, or gone.
+  std::optional<Wait> wait_of(unsigned warp) const;
+  uint64_t wake_of(unsigned warp) const { return wakes_[warp]; }
 
   // Chooses the warp that issues now, if any, and removes it. `memory_free_at` is when the SM's
   // load/store unit takes another instruction.

@@ -19,9 +19,10 @@ static_assert(sizeof(Descriptor) == sizeof(heddle_texture_record) &&
 
 }  // namespace
 
-TextureUnit::TextureUnit(Machine& machine, MemoryClient& client)
+TextureUnit::TextureUnit(Machine& machine, const Tracker& tracker, MemoryClient& client)
     : config_(machine.config.texture),
       clock_(machine.sm_clock),
+      tracker_(tracker),
       client_(client),
       filtered_([this](Job* job) {
         on_done(*job);
@@ -41,6 +42,14 @@ void TextureUnit::start(Job& job) {
   job.lines.clear();
   waiting_.push(&job);
   advance();
+}
+
+BlockState::Queue TextureUnit::waiting_jobs() const {
+  BlockState::Queue queue = {"texture_instructions"};
+  waiting_.for_each([&](const Job* job) {
+    queue.entries.push_back({"warp=" + std::to_string(job->origin.warp)});
+  });
+  return queue;
 }
 
 void TextureUnit::advance() {
@@ -101,6 +110,7 @@ void TextureUnit::request_lines(Job& job) {
     prepare(payload, tlm::TLM_READ_COMMAND, job.lines[i], &job.bytes[i * config_.line],
             config_.line);
     payload.tag = reinterpret_cast<uintptr_t>(&job);
+    tracker_.issue(payload, job.origin, Request::Kind::kTextureRead);
     client_.port.send(payload);
   }
 }

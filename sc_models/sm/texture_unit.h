@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "ptx_frontend/texture/image_access.h"
+#include "sc_models/links/tracker.h"
 #include "sc_models/sm/load_store_unit.h"
 
 namespace heddle {
@@ -16,6 +17,7 @@ class TextureUnit final : private MemoryListener {
     ptx::ImageAccess image;
     std::optional<ptx::LaneFault> fault;
     void* owner = nullptr;
+    Request::Origin origin;
 
     // For the unit.
     std::vector<std::shared_ptr<const ptx::Descriptor>> descriptors;
@@ -27,7 +29,7 @@ class TextureUnit final : private MemoryListener {
   // Called from a process of the unit's own, once the job's taps have been read or it has a fault.
   std::function<void(Job&)> on_done;
 
-  TextureUnit(Machine& machine, MemoryClient& client);
+  TextureUnit(Machine& machine, const Tracker& tracker, MemoryClient& client);
 
   // Memory may have changed, so the cache and the descriptors must be forgotten before the next
   // job.
@@ -36,6 +38,9 @@ class TextureUnit final : private MemoryListener {
   Job& spare_job();
   void start(Job& job);
   size_t backlog() const { return waiting_.size() + client_.port.backlog(); }
+
+  BlockState::Queue waiting_jobs() const;
+  BlockState::Queue unsent_requests() const { return queue_of("to_texture", client_.port); }
 
  private:
   void advance();
@@ -48,6 +53,7 @@ class TextureUnit final : private MemoryListener {
 
   const GpuConfig::Texture& config_;
   const Clock& clock_;
+  const Tracker& tracker_;
   MemoryClient& client_;
   Alarm alarm_{[this] { advance(); }};
   DelayLine<Job*> filtered_;

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "sc_models/command_processor/load_options.h"
@@ -13,23 +11,29 @@ constexpr uint64_t kStartCycles = 16;
 
 }  // namespace
 
-TimedCore::TimedCore(Machine& machine, TargetEndpoint<BlockProtocol>& blocks, LoadStoreUnit& data,
-                     LoadStoreUnit& constants, LoadStoreUnit& textures)
+TimedCore::TimedCore(Machine& machine, uint32_t number, TargetEndpoint<BlockProtocol>& blocks,
+                     LoadStoreUnit& data, LoadStoreUnit& constants, LoadStoreUnit& textures)
     : machine_(machine),
       config_(machine.config),
+      probes_(machine.probes),
+      counters_(machine.probes.counters.sms[number]),
+      tracker_(machine, {"sm", number, number}),
       data_(data),
       constants_(constants),
-      textures_(machine, textures.client),
+      textures_(machine, tracker_, textures.client),
       clock_(machine.sm_clock),
       port_(blocks, config_.sm.max_blocks) {
   const auto wake = [this] { alarm_.set(clock_.edge(clock_.now() + 1)); };
   port_.on_request = data.client.port.on_room = constants.client.port.on_room = wake;
   textures.client.port.on_room = wake;
   textures_.on_done = [this](TextureUnit::Job& job) { complete_image(job); };
-  machine.counter_updaters.emplace_back([this] {
+  machine.probes.counters.updaters.emplace_back([this](uint64_t cycle) {
     build();
-    for (SubCore& sub_core : sub_cores_) sub_core.account(clock_.now());
+    for (SubCore& sub_core : sub_cores_) sub_core.account(cycle);
+    count_residents(cycle);
   });
+  machine.probes.state_reporters.emplace_back(
+      [this](std::vector<BlockState>& states) { states.push_back(state()); });
   machine.wait_reporters.emplace_back(
       [this](std::vector<std::string>& lines) { report_waits(lines); });
 }
@@ -39,7 +43,7 @@ void TimedCore::build() {
   costs_ = load_options(config_).costs;
   sub_cores_.reserve(config_.sm.schedulers);
   while (sub_cores_.size() < config_.sm.schedulers)
-    sub_cores_.emplace_back(make_scheduler(config_.sm.scheduler), machine_.counters);
+    sub_cores_.emplace_back(make_scheduler(config_.sm.scheduler), counters_);
   warps_.resize(config_.sm.max_threads / ptx::kLanes);
   for (size_t i = 0; i < warps_.size(); ++i) {
     warps_[i].sub_core = &sub_cores_[i % sub_cores_.size()];
@@ -52,9 +56,11 @@ void TimedCore::admit(BlockPayload& work) {
   // An older kernel needs nothing: the caches have been emptied since its launch.
   if (work.serial > launch_id_) start_kernel(work);
   work.block = &work.grid->start(work.placement, {&data_, &constants_});
+  count_residents(now_);
   Resident& resident = residents_.emplace_back();
   resident.work = &work;
   resident.live_warps = work.grid->launch().block_warps();
+  live_warps_ += resident.live_warps;
   // The search goes on where it stopped, which spreads small blocks over the sub-cores.
   while (resident.warps.size() < resident.live_warps) {
     Warp& warp = warps_[births_++ % warps_.size()];
@@ -70,6 +76,13 @@ void TimedCore::admit(BlockPayload& work) {
     warp.register_ready.assign(work.grid->kernel().register_rows, 0);
     warp.sub_core->start(warp.slot, births_);
     resident.warps.push_back(&warp);
+    if (probes_.warp_started) probes_.warp_started(event_of(warp));
+  }
+  if (probes_.block_started) {
+    BlockEvent event = heddle::event_of(work, now_);
+    event.first_warp = resident.warps.front() - warps_.data();
+    event.last_warp = resident.warps.back() - warps_.data();
+    probes_.block_started(event);
   }
   try {
     for (Warp* const warp : resident.warps) advance(*warp);
@@ -92,7 +105,7 @@ void TimedCore::start_kernel(const BlockPayload& work) {
 }
 
 void TimedCore::abandon(const ptx::Grid& grid) {
-  now_ = clock_.now();
+  read_clock();
   for (size_t i = 0; i < port_.size(); ++i) {
     if (port_[i].grid == &grid) port_[i].command = BlockPayload::Command::kAbandon;
   }
@@ -105,6 +118,8 @@ void TimedCore::abandon(const ptx::Grid& grid) {
 void TimedCore::kill(Resident& resident, std::optional<Fault> fault) {
   if (resident.is_dead) return;
   resident.is_dead = true;
+  count_residents(now_);
+  live_warps_ -= resident.live_warps;
   resident.work->fault = std::move(fault);
   for (Warp* const warp : resident.warps) {
     warp->sub_core->account(now_);
@@ -120,24 +135,20 @@ void TimedCore::leave_if_done(Resident& resident) {
     work.status = ptx::BlockStatus::kFinished;
     work.block->retire();
   }
+  if (probes_.block_ended) probes_.block_ended(heddle::event_of(work, now_));
+  count_residents(now_);
   for (Warp* const warp : resident.warps) warp->resident = nullptr;
   residents_.remove_if([&resident](const Resident& other) { return &other == &resident; });
   departures_.push(clock_.edge(now_ + 1), &work);
 }
 
-void TimedCore::report_waits(std::vector<std::string>& lines) {
-  for (const Resident& resident : residents_) {
-    const Warp* const warp =
-        *std::max_element(resident.warps.begin(), resident.warps.end(), [](Warp* a, Warp* b) {
-          return a->sub_core->waits_for(a->slot, Wait::kMemory) <
-                 b->sub_core->waits_for(b->slot, Wait::kMemory);
-        });
-    if (resident.is_dead) continue;
-    lines.push_back(fmt::format(
-        "{}, warp {} ({}) waits for {} loads; its block has {} accesses unfinished",
-        data_.client.socket.get_parent_object()->name(), warp - warps_.data(),
-        warp->block->describe(warp->index), warp->unfinished_loads, resident.unfinished_accesses));
-  }
+// Call it before the number of warps or blocks changes.
+void TimedCore::count_residents(uint64_t cycle) {
+  if (cycle <= residents_counted_at_) return;
+  const uint64_t cycles = cycle - std::exchange(residents_counted_at_, cycle);
+  counters_[Counter::kWarpCycles] += cycles * live_warps_;
+  counters_[Counter::kBlockCycles] += cycles * residents_.size();
+  if (!residents_.empty()) counters_[Counter::kBusyCycles] += cycles;
 }
 
 }  // namespace heddle

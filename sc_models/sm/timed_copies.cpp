@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "sc_models/sm/coalescer.h"
 #include "sc_models/sm/timed_core.h"
 
 namespace heddle {
@@ -36,15 +35,15 @@ void TimedCore::issue_asynchronous(Warp& warp) {
 // The unit reads lines while it writes banks, so the slower of the two sets its time.
 void TimedCore::issue_copy(Access& access) {
   const BankUse use = use_of_banks(access, *access.step);
-  ++machine_.counters[Counter::kSharedAccesses];
-  machine_.counters[Counter::kSharedConflicts] += use.conflicts;
+  count_banks(access, use);
   const uint64_t start = occupy_memory_unit(0);
   if (access.request.lanes != 0) {
     access.is_copy = true;
     access.warp->copies.push_back(&access);
     send(access, data_.client, kLineBytes);
   }
-  memory_unit_free_at_ = std::max(memory_unit_free_at_, start + use.cycles);
+  if (start + use.cycles > memory_unit_free_at_)
+    occupy_memory_unit(start + use.cycles - memory_unit_free_at_);
 }
 
 bool TimedCore::waits_for_copies(const Warp& warp) {
@@ -72,7 +71,7 @@ void TimedCore::finish_copy(Access& access) {
   if (!resident.is_dead && warp.awaited_groups != 0 && !waits_for_copies(warp)) {
     warp.awaited_groups = 0;
     warp.earliest = now_ + 1;
-    wake(warp);
+    wake(warp, kNone);
   }
   resident.unfinished_accesses -= finished;
   leave_if_done(resident);

@@ -3,19 +3,26 @@
 #include <deque>
 #include <list>
 
+#include "sc_models/links/tracker.h"
+#include "sc_models/sm/coalescer.h"
 #include "sc_models/sm/load_store_unit.h"
 #include "sc_models/sm/sub_core.h"
 #include "sc_models/sm/texture_unit.h"
 
 namespace heddle {
 
+inline BlockEvent event_of(const BlockPayload& work, uint64_t cycle) {
+  return {cycle, work.placement.sm, work.serial, work.placement.block,
+          work.status == ptx::BlockStatus::kFinished};
+}
+
 // An SM at cycle level. An instruction executes when it issues, and a scoreboard says when its
 // result may be used; a load's value arrives with its responses. The core's process runs only in
 // cycles in which a warp may issue.
 class TimedCore {
  public:
-  TimedCore(Machine& machine, TargetEndpoint<BlockProtocol>& blocks, LoadStoreUnit& data,
-            LoadStoreUnit& constants, LoadStoreUnit& textures);
+  TimedCore(Machine& machine, uint32_t number, TargetEndpoint<BlockProtocol>& blocks,
+            LoadStoreUnit& data, LoadStoreUnit& constants, LoadStoreUnit& textures);
 
   void abandon(const ptx::Grid& grid);
 
@@ -74,16 +81,27 @@ class TimedCore {
   void start_kernel(const BlockPayload& work);
   void kill(Resident& resident, std::optional<Fault> fault);
   void leave_if_done(Resident& resident);
+  void count_residents(uint64_t cycle);
+
+  // timed_probes.cpp: what observers and messages are told.
+  WarpEvent event_of(const Warp& warp) const;
+  Request::Origin origin_of(const Access& access) const;
+  void publish_wait(const Warp& warp) const;
+  void count_banks(const Access& access, const BankUse& use);
+  void count_sectors_of(const Access& access);
   void report_waits(std::vector<std::string>& lines);
+  BlockState state();
 
   // timed_issue.cpp
+  void read_clock();
   void tick();
   void sleep();
   void advance(Warp& warp);
+  void find_wait(Warp& warp);
   void fetch(Warp& warp);
   void issue(Warp& warp);
   ptx::StepOutcome step(Warp& warp, Access* access);
-  void set_results(Warp& warp, const ptx::StepInfo& step, uint64_t ready);
+  void set_results(Warp& warp, const ptx::StepInfo& step, uint64_t ready, bool releases = false);
   uint32_t register_conflicts(const ptx::StepInfo& step) const;
   uint64_t memory_free_at() const;
 
@@ -100,7 +118,7 @@ class TimedCore {
   uint64_t occupy_memory_unit(uint64_t cycles);
   void complete(Access& access, MemoryPayload& payload);
   void finish(Access& access);
-  void wake(Warp& warp);
+  void wake(Warp& warp, uint32_t cause);
 
   // timed_copies.cpp
   void issue_asynchronous(Warp& warp);
@@ -110,6 +128,9 @@ class TimedCore {
 
   Machine& machine_;
   const GpuConfig& config_;
+  const Probes& probes_;
+  Counters& counters_;
+  const Tracker tracker_;
   LoadStoreUnit& data_;
   LoadStoreUnit& constants_;
   TextureUnit textures_;
@@ -122,6 +143,8 @@ class TimedCore {
   std::vector<SubCore> sub_cores_;
   std::vector<Warp> warps_;  // Warp w belongs to sub-core w modulo their number.
   std::list<Resident> residents_;
+  uint32_t live_warps_ = 0;
+  uint64_t residents_counted_at_ = 0;
   std::array<ptx::UnitCost, ptx::kUnitCount> costs_{};
   uint64_t births_ = 0;
   uint64_t launch_id_ = 0;

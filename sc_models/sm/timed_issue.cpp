@@ -12,10 +12,21 @@ constexpr uint64_t kBarrierCycles = 18;
 constexpr uint32_t kInstructionsPerLine = 8;
 constexpr uint32_t kOperandsPerBank = 2;
 
+// By ptx::Unit, as far as they go.
+constexpr std::array kUnitCycles = {Counter::kIntegerCycles, Counter::kFp16Cycles,
+                                    Counter::kFp32Cycles, Counter::kFp64Cycles,
+                                    Counter::kSpecialCycles};
+constexpr std::array kUnitFlops = {Counter::kFp16Flops, Counter::kFp32Flops, Counter::kFp64Flops};
+
 }  // namespace
 
-void TimedCore::tick() {
+void TimedCore::read_clock() {
+  machine_.announce_time();
   now_ = clock_.now();
+}
+
+void TimedCore::tick() {
+  read_clock();
   const ptx::FloatEnvironment environment;
   while (!port_.empty()) {
     BlockPayload& work = port_.pop();
@@ -32,6 +43,8 @@ void TimedCore::tick() {
     Resident& resident = *warp.resident;
     if (warp.next->unit == ptx::Unit::kShared || warp.next->unit == ptx::Unit::kGlobal)
       first_sub_core_ = number;
+    if (probes_.issued)
+      probes_.issued({event_of(warp), warp.next->position, warp.sub_core->ready()});
     try {
       issue(warp);
       if (resident.live_warps == 0) leave_if_done(resident);
@@ -56,9 +69,14 @@ uint64_t TimedCore::memory_free_at() const {
   return std::max<uint64_t>(memory_unit_free_at_ + 1, depth) - depth;
 }
 
+void TimedCore::advance(Warp& warp) {
+  find_wait(warp);
+  if (probes_.waits) publish_wait(warp);
+}
+
 // Tells the warp's sub-core what its next instruction waits for. Steps that are only parts of an
 // instruction run here, and pass their operands' times on.
-void TimedCore::advance(Warp& warp) {
+void TimedCore::find_wait(Warp& warp) {
   SubCore& sub_core = *warp.sub_core;
   sub_core.account(now_);
   for (;;) {
@@ -74,7 +92,7 @@ void TimedCore::advance(Warp& warp) {
       return sub_core.make_wait(warp.slot, Wait::kMemory);
     }
     if (next->position != warp.expected_position) fetch(warp);
-    if (!next->principal && next->kind == StepKind::kCompute) {
+    if (!next->takes_issue_slot()) {
       step(warp, nullptr);
       set_results(warp, *next, operands);
       continue;
@@ -94,7 +112,7 @@ void TimedCore::fetch(Warp& warp) {
   const uint64_t line = warp.next->position / kInstructionsPerLine;
   uint64_t cycles = config_.sm.branch_latency;
   if (std::exchange(instruction_lines_[line % instruction_lines_.size()], line) != line) {
-    ++machine_.counters[Counter::kInstructionMisses];
+    ++counters_[Counter::kInstructionMisses];
     cycles += config_.sm.instruction_miss_latency;
   }
   if (warp.earliest >= now_ + cycles) return;
@@ -123,9 +141,11 @@ void TimedCore::issue(Warp& warp) {
   const ptx::UnitCost cost = costs_[static_cast<size_t>(info.unit)].times(info.passes);
   // A matrix product reads its operands over all its passes.
   const bool is_product = info.unit == ptx::Unit::kTensor;
-  if (is_product) machine_.counters[Counter::kTensorCycles] += cost.issue;
+  if (is_product) counters_[Counter::kTensorCycles] += cost.issue;
+  if (const auto unit = static_cast<size_t>(info.unit); unit < kUnitCycles.size())
+    counters_[kUnitCycles[unit]] += cost.issue;
   const uint32_t conflicts = is_product ? 0 : register_conflicts(info);
-  machine_.counters[Counter::kRegisterConflicts] += conflicts;
+  counters_[Counter::kRegisterConflicts] += conflicts;
   warp.sub_core->hold(now_ + 1 + conflicts);
   uint64_t start = now_;
   if (info.unit == ptx::Unit::kShared || info.unit == ptx::Unit::kGlobal) {
@@ -142,6 +162,7 @@ void TimedCore::issue(Warp& warp) {
   }
   ptx::for_each_lane(outcome.woken_warps, [&](unsigned index) {
     Warp& woken = *warp.resident->warps[index];
+    if (probes_.woke) probes_.woke({event_of(woken), kNone});
     woken.sub_core->account(now_);
     woken.sub_core->remove(woken.slot);
     woken.earliest = now_ + kBarrierCycles;
@@ -149,6 +170,8 @@ void TimedCore::issue(Warp& warp) {
     advance(woken);
   });
   if (outcome.warp_finished) {
+    count_residents(now_);
+    --live_warps_;
     --warp.resident->live_warps;
   } else {
     advance(warp);
@@ -157,11 +180,41 @@ void TimedCore::issue(Warp& warp) {
 
 ptx::StepOutcome TimedCore::step(Warp& warp, Access* access) {
   ++warp.expected_position;
-  return warp.block->step(warp.index, now_, *warp.resident->work->tally, access);
+  const ptx::StepInfo& info = *warp.next;
+  ptx::Tally& tally = *warp.resident->work->tally;
+  // A system call waits, while other warps add to the kernel's tally.
+  ptx::Tally own;
+  const ptx::StepOutcome outcome = warp.block->step(warp.index, now_, own, access);
+  const uint64_t instructions = own.warp_instructions;
+  tally.warp_instructions += instructions;
+  tally.thread_instructions += own.thread_instructions;
+
+  const unsigned lanes = ptx::count_lanes(outcome.lanes);
+  counters_[Counter::kWarpInstructions] += instructions;
+  counters_[Counter::kThreadInstructions] += own.thread_instructions;
+  if (info.takes_issue_slot()) counters_[Counter::kActiveLanes] += lanes;
+  if (outcome.splits) ++counters_[Counter::kDivergentBranches];
+  if (info.flops != 0) {
+    // Only the last of the instructions that a step stands for can have a guard.
+    const uint64_t enabled = own.thread_instructions - lanes * (instructions - 1);
+    const size_t unit = static_cast<size_t>(info.unit) - static_cast<size_t>(ptx::Unit::kFp16);
+    counters_[kUnitFlops[unit]] += enabled * info.flops;
+  }
+  if (probes_.stepped) {
+    probes_.stepped({event_of(warp), info, outcome.lanes, static_cast<uint32_t>(instructions),
+                     static_cast<uint32_t>(own.thread_instructions), outcome.splits});
+  }
+  return outcome;
 }
 
-void TimedCore::set_results(Warp& warp, const ptx::StepInfo& step, uint64_t ready) {
+void TimedCore::set_results(Warp& warp, const ptx::StepInfo& step, uint64_t ready, bool releases) {
   for (size_t i = 0; i < step.result_count; ++i) warp.register_ready[step.registers[i]] = ready;
+  if (!probes_.scoreboard || step.result_count == 0 || ready <= now_) return;
+  probes_.scoreboard({event_of(warp), step,
+                      releases          ? ScoreboardEvent::kRelease
+                      : ready == kNever ? ScoreboardEvent::kReserveForLoad
+                                        : ScoreboardEvent::kReserveUntil,
+                      ready});
 }
 
 // The cycles that the busiest bank needs beyond the first.

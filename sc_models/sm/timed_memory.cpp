@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "sc_models/sm/coalescer.h"
 #include "sc_models/sm/timed_core.h"
 
 namespace heddle {
@@ -32,6 +31,7 @@ void TimedCore::keep(Access& access, size_t answers) {
 uint64_t TimedCore::occupy_memory_unit(uint64_t cycles) {
   const uint64_t start = std::max(now_, memory_unit_free_at_);
   memory_unit_free_at_ = start + cycles;
+  counters_[Counter::kMemoryUnitCycles] += cycles;
   return start;
 }
 
@@ -41,8 +41,7 @@ void TimedCore::issue_access(Warp& warp) {
   step(warp, &access);
   if (access.shared != 0) {
     const BankUse use = use_of_banks(access, info);
-    ++machine_.counters[Counter::kSharedAccesses];
-    machine_.counters[Counter::kSharedConflicts] += use.conflicts;
+    count_banks(access, use);
     set_results(warp, info,
                 occupy_memory_unit(use.cycles) + use.cycles - 1 + config_.sm.shared_memory_latency);
   }
@@ -63,13 +62,20 @@ void TimedCore::send(Access& access, MemoryClient& client, unsigned group_bytes)
   coalesce(access, group_bytes, client, access, payloads_);
   keep(access, payloads_.size());
   occupy_memory_unit(payloads_.size());
-  for (MemoryPayload* const payload : payloads_) client.port.send(*payload);
+  if (&client == &data_.client && access.request.access.kind != ptx::AccessKind::kAtomic)
+    count_sectors_of(access);
+  const Request::Origin origin = origin_of(access);
+  for (MemoryPayload* const payload : payloads_) {
+    tracker_.issue(*payload, origin);
+    client.port.send(*payload);
+  }
 }
 
 void TimedCore::issue_image(Warp& warp) {
   Access& access = take_access(warp);
   TextureUnit::Job& job = textures_.spare_job();
   job.owner = &access;
+  job.origin = origin_of(access);
   access.image = &job.image;
   step(warp, &access);
   if (job.image.lanes == 0) return;
@@ -81,7 +87,7 @@ void TimedCore::issue_image(Warp& warp) {
 }
 
 void TimedCore::complete_image(TextureUnit::Job& job) {
-  now_ = clock_.now();
+  read_clock();
   Access& access = *static_cast<Access*>(job.owner);
   const ptx::FloatEnvironment environment;
   try {
@@ -105,11 +111,12 @@ void TimedCore::issue_fence(Warp& warp) {
   MemoryPayload& payload = data_.client.make_payload(access);
   payload.prepare_line(MemoryPayload::Operation::kFence, tlm::TLM_IGNORE_COMMAND, 0, 0);
   payload.access = fence;
+  tracker_.issue(payload, origin_of(access));
   data_.client.port.send(payload);
 }
 
 void TimedCore::complete(Access& access, MemoryPayload& payload) {
-  now_ = clock_.now();
+  read_clock();
   Resident& resident = *access.resident;
   try {
     if (resident.is_dead) {
@@ -145,16 +152,17 @@ void TimedCore::finish(Access& access) {
     } else {
       warp.earliest = now_ + 1;
     }
-    set_results(warp, *access.step, now_ + 1);
-    wake(warp);
+    set_results(warp, *access.step, now_ + 1, true);
+    wake(warp, access.step->position);
   }
   --resident.unfinished_accesses;
   leave_if_done(resident);
 }
 
 // The caller still counts an unfinished access, so a fault here does not end the block under it.
-void TimedCore::wake(Warp& warp) {
+void TimedCore::wake(Warp& warp, uint32_t cause) {
   if (!warp.sub_core->waits_for(warp.slot, Wait::kMemory)) return;
+  if (probes_.woke) probes_.woke({event_of(warp), cause});
   const ptx::FloatEnvironment environment;
   warp.sub_core->account(now_);
   warp.sub_core->remove(warp.slot);
@@ -172,6 +180,7 @@ void TimedCore::issue_system_call(Warp& warp) {
   keep(access, 0);
   warp.earliest = kNever;
   warp.sub_core->make_wait(warp.slot, Wait::kMemory);
+  if (probes_.waits) publish_wait(warp);
   system_calls_.push(&access);
   if (!system_call_wanted_) {
     system_call_wanted_ = std::make_unique<sc_core::sc_event>();
@@ -194,7 +203,7 @@ void TimedCore::serve_system_calls() {
     } catch (const ptx::KernelFault& fault) {
       failure = fault_of(fault);
     }
-    now_ = clock_.now();
+    read_clock();
     if (failure) kill(*access.resident, failure);
     finish(access);
   }

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "sc_models/config/keys.h"
+#include "sc_models/config/quantity.h"
 #include "sc_models/config/spelling.h"
 #include "tools/cli/failure.h"
 
@@ -85,13 +86,54 @@ class Parser {
     command
         .add_option("--at-kernels", at_kernels_, "Run these at cycle level, as in reduce,3,10-12")
         ->type_name("LIST");
-    command.add_option("--stats", request_.stats_path, "Write each kernel's statistics as JSON")
+    command
+        .add_option("--stats", request_.outputs.stats_path,
+                    "Write each kernel's statistics as JSON")
         ->type_name("FILE");
     command.add_option("--max-cycles", max_cycles_, "Stop when the kernels have taken N cycles")
         ->type_name("N");
     command.add_option("--threads", threads_, "Host threads that run kernels; only 1 so far")
         ->type_name("N");
     command.add_option("--check", "Not available yet")->type_name("LIST");
+    add_monitor_options(command);
+  }
+
+  void add_monitor_options(CLI::App& command) {
+    constexpr const char* kGroup = "Seeing inside a run";
+    MonitorOptions& monitor = request_.outputs.monitor;
+    for (const MonitorOption& option : kMonitorOptions) {
+      command.add_option(option.flag, monitor.*option.member, option.meaning)
+          ->type_name(option.value_name)
+          ->group(kGroup);
+    }
+    command
+        .add_option("--trace-period", monitor.trace_period,
+                    "Seconds between liveness's lines of progress")
+        ->type_name("SECONDS")
+        ->capture_default_str()
+        ->group(kGroup);
+    command.add_option("--interval", interval_, "Cycles in a sample")
+        ->type_name("N")
+        ->default_val(monitor.interval)
+        ->group(kGroup);
+    command
+        .add_flag("--gpgpusim-stats", monitor.gpgpusim_stats,
+                  "Print GPGPU-Sim's statistics on stdout")
+        ->group(kGroup);
+  }
+
+  void finish_monitor_options(const CLI::App& command) {
+    MonitorOptions& monitor = request_.outputs.monitor;
+    try {
+      monitor.interval = parse_quantity(interval_, Dimension::kCycles);
+    } catch (const ConfigError& error) {
+      throw Failure(kExitBadInput, fmt::format("--interval: {}", error.what()));
+    }
+    for (const CLI::Option* option : command.parse_order()) {
+      if (option->get_name().starts_with("--trace-") && monitor.trace.empty() &&
+          monitor.dump_at.empty())
+        throw Failure(kExitBadInput, option->get_name() + " needs --trace or --dump-at");
+    }
   }
 
   const CLI::App& subcommand_named(const std::string& name) const {
@@ -141,6 +183,7 @@ class Parser {
   }
 
   void finish_simulation_options(const CLI::App& command) {
+    finish_monitor_options(command);
     if (threads_ < 1) throw Failure(kExitBadInput, "--threads takes 1 or more");
     if (threads_ > 1) not_yet("--threads above 1");
     if (command.count("--check") > 0) not_yet("--check");
@@ -192,6 +235,7 @@ class Parser {
   std::string mode_;
   std::string at_kernels_;
   std::string max_cycles_;
+  std::string interval_;
   int threads_ = 1;
 };
 

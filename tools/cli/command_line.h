@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "platforms/host/outputs.h"
+
 namespace heddle::cli {
 
 enum class Action : uint8_t {
@@ -22,7 +24,7 @@ struct Request {
   Action action = Action::kPrintConfig;
   std::string gpu;
   std::vector<std::string> settings;  // KEY=VALUE, in order.
-  std::string stats_path;
+  Outputs outputs;
   std::vector<std::string> operands;  // A program and its arguments, or the files to work on.
 };
 

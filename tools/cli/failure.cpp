@@ -5,7 +5,6 @@
 
 #include "heddle/gpu_config.h"
 #include "heddle/monitor.h"
-#include "platforms/host/host.h"
 #include "ptx_frontend/errors.h"
 
 namespace heddle::cli {
@@ -27,8 +26,7 @@ ExitStatus report(const std::exception& error) {
 
   if (const auto* failure = dynamic_cast<const Failure*>(&error)) return failure->status();
   if (is<ptx::Unsupported>(error)) return kExitFailed;
-  if (is<ConfigError, OutputError, StatsFileError, ptx::PtxError, ptx::BinaryError>(error))
-    return kExitBadInput;
+  if (is<ConfigError, OutputError, ptx::PtxError, ptx::BinaryError>(error)) return kExitBadInput;
   return kExitCannot;
 }
 

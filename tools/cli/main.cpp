@@ -18,10 +18,10 @@ namespace {
 
 ExitStatus run_testbench(const Request& request, const GpuConfig& config) {
   const standalone::Testbench bench = standalone::read_testbench(request.operands.front());
-  Host host(config, {.stats_path = request.stats_path});
+  Host host(config, {request.outputs});
   const standalone::Verdict verdict = standalone::run_testbench(bench, host);
   fmt::print("{}", verdict.report);
-  host.write_stats();
+  host.finish_outputs();
   return verdict.status;
 }
 
@@ -46,11 +46,11 @@ ExitStatus perform(const Request& request) {
   const GpuConfig config = resolve_config(request);
   switch (request.action) {
     case Action::kRunProgram:
-      run_program(request.operands, config, request.stats_path);
+      run_program(request.operands, config, request.outputs);
     case Action::kRunTestbench:
       return run_testbench(request, config);
     case Action::kRunFirmware:
-      run_firmware(request.operands.front(), config, request.stats_path);
+      run_firmware(request.operands.front(), config, request.outputs);
     case Action::kListKernels:
       return list_kernels(request.operands, config);
     case Action::kPrintConfig:

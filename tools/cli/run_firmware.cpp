@@ -11,8 +11,7 @@
 
 namespace heddle::cli {
 
-void run_firmware(const std::string& firmware, const GpuConfig& config,
-                  const std::string& stats_path) {
+void run_firmware(const std::string& firmware, const GpuConfig& config, const Outputs& outputs) {
   const std::string soc =
       std::filesystem::read_symlink("/proc/self/exe").replace_filename("heddle-soc");
   if (!std::filesystem::exists(soc)) {
@@ -24,8 +23,7 @@ void run_firmware(const std::string& firmware, const GpuConfig& config,
                     soc));
   }
   setenv("HEDDLE_CONFIG", config.to_toml().c_str(), 1);
-  unsetenv("HEDDLE_STATS");
-  if (!stats_path.empty()) setenv("HEDDLE_STATS", stats_path.c_str(), 1);
+  export_outputs(outputs);
   execl(soc.c_str(), soc.c_str(), firmware.c_str(), nullptr);
   throw Failure(kExitCannot, fmt::format("cannot run {}: {}", soc, std::strerror(errno)));
 }

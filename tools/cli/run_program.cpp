@@ -14,6 +14,7 @@
 #include "ptx_frontend/binary/host_binary.h"
 #include "ptx_frontend/errors.h"
 #include "sc_models/config/read_file.h"
+#include "sc_models/observers/output_file.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/failure.h"
 
@@ -104,16 +105,6 @@ void check_program(const std::string& path) {
   check_libraries(path, binary.needed_libraries);
 }
 
-// This finds a bad path now, and leaves the right result for a program that never uses the GPU.
-void prepare_stats_file(const std::string& path) {
-  if (is_replaceable_file(path)) {
-    write_stats_file(path, {});
-  } else if (access(path.c_str(), W_OK) != 0) {
-    throw Failure(kExitBadInput,
-                  fmt::format("cannot write the statistics to {}: {}", path, std::strerror(errno)));
-  }
-}
-
 // All are preloaded, because a script or a library that is opened later may need any of them.
 // LD_PRELOAD splits at spaces, so it gets bare names, which are looked up in a program's RPATH
 // first.
@@ -139,16 +130,16 @@ void preload_libraries() {
 }  // namespace
 
 void run_program(const std::vector<std::string>& command, const GpuConfig& config,
-                 const std::string& stats_path) {
+                 const Outputs& outputs) {
   const std::string path = find_program(command.front());
   check_program(path);
   preload_libraries();
   setenv("HEDDLE_CONFIG", config.to_toml().c_str(), 1);
-  unsetenv("HEDDLE_STATS");
-  if (!stats_path.empty()) {
-    prepare_stats_file(stats_path);
-    setenv("HEDDLE_STATS", fs::absolute(stats_path).c_str(), 1);
-  }
+  check_outputs(outputs, config, config.host.devices);
+  // This is the right result for a program that never uses the GPU.
+  if (!outputs.stats_path.empty() && is_replaceable_file(outputs.stats_path))
+    write_stats_file(outputs.stats_path, {});
+  export_outputs(outputs);
 
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);

@@ -11,7 +11,7 @@
 #include "platforms/cuda_host/core/scheduler.h"
 #include "platforms/host/exit_status.h"
 #include "platforms/host/host.h"
-#include "platforms/host/stats_file.h"
+#include "sc_models/observers/output_file.h"
 
 // The linker sends this library's static destructors here, so none ever runs. Otherwise the model's
 // tables could be gone when a destructor of the program calls CUDA, or when queued work finishes.
@@ -31,13 +31,13 @@ std::deque<Device> the_devices;
 
 void start() {
   const char* text = std::getenv("HEDDLE_CONFIG");
-  const char* stats = std::getenv("HEDDLE_STATS");
   const GpuConfig& config = the_config =
       text ? GpuConfig::from_toml(text, "HEDDLE_CONFIG") : GpuConfig::preset("v100");
-  stats_path = stats ? stats : "";
+  const Outputs outputs = import_outputs();
+  stats_path = outputs.stats_path;
   process = getpid();
   the_host = std::make_unique<Host>(
-      config, HostOptions{.stats_path = stats_path, .devices = config.host.devices});
+      config, HostOptions{.outputs = outputs, .devices = config.host.devices});
   for (unsigned number = 0; number < config.host.devices; ++number) {
     the_devices.emplace_back(number, the_host->device(number));
   }
@@ -72,7 +72,7 @@ cudaError_t enter(Body<void> body) {
     return failure.error;
   } catch (const ConfigError& error) {
     end_process(kExitBadInput, error.what());
-  } catch (const StatsFileError& error) {
+  } catch (const OutputError& error) {
     end_process(kExitBadInput, error.what());
   } catch (const std::exception& error) {
     end_process(kExitCannot, error.what());
@@ -107,8 +107,9 @@ Device& device_at(int number) {
 
 void save_stats(bool is_last_chance) {
   try {
-    if (is_last_chance || is_replaceable_file(stats_path)) the_host->write_stats();
-  } catch (const StatsFileError& error) {
+    if (is_last_chance) return the_host->finish_outputs();
+    if (is_replaceable_file(stats_path)) the_host->write_stats();
+  } catch (const HostError& error) {
     end_process(kExitCannot, error.what());
   }
 }

@@ -13,6 +13,7 @@
 namespace heddle {
 
 class Wiring;
+struct Machine;
 
 template <class T>
 using OptionalInput =
@@ -70,6 +71,9 @@ class GpuBase : public sc_core::sc_module {
   void attach_vram(unsigned channel, ForwardPort& forward, BackwardExport& backward);
 
  private:
+  friend class Monitor;
+  Machine& machine();
+
   struct Blocks;
   std::unique_ptr<Blocks> blocks_;
 };

@@ -36,9 +36,6 @@ struct MonitorOptions {
 
   bool gpgpusim_stats = false;  // Prints GPGPU-Sim's statistics on stdout.
   std::string aerialvision;     // A folder for its viewer's files.
-
-  // Throws ConfigError.
-  void validate() const;
 };
 
 // Writes what the options ask for while the GPU runs, and changes neither a result nor a cycle.

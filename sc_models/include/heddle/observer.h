@@ -23,6 +23,8 @@ struct KernelStatistics {
   // At cycle level, once it has ended: what the whole GPU counted while the kernel ran. The names,
   // such as "l2.read_hits", last as long as the program.
   std::vector<std::pair<const char*, uint64_t>> counters;
+  uint64_t launch = 0;       // Its number on this GPU, from 1.
+  uint64_t start_cycle = 0;  // Of the SM clock, since the simulation began.
 };
 
 // Watches a GPU from outside. The calls come from the GPU's own processes, and must not wait.

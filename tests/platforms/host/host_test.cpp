@@ -58,9 +58,8 @@ TEST(Host, AWaitThatNothingCanEndTimesOut) {
 
 TEST(Host, RefusesABadPathForStatisticsAtOnce) {
   const ScratchFolder folder;
-  EXPECT_THAT(
-      [&] { Host(GpuConfig::preset("v100"), {.stats_path = folder.path("no/stats.json")}); },
-      testing::ThrowsMessage<StatsFileError>(testing::HasSubstr("no/stats.json")));
+  EXPECT_THAT([&] { Host(GpuConfig::preset("v100"), {{folder.path("no/stats.json")}}); },
+              testing::ThrowsMessage<OutputError>(testing::HasSubstr("no/stats.json")));
 }
 
 TEST(StatsFile, HasCountersOnlyAtCycleLevel) {

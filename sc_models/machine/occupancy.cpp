@@ -1,4 +1,4 @@
-#include "sc_models/dispatcher/occupancy.h"
+#include "sc_models/machine/occupancy.h"
 
 #include <algorithm>
 

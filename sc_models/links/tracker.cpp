@@ -1,0 +1,77 @@
+#include "sc_models/links/tracker.h"
+
+namespace heddle {
+namespace {
+
+using Kind = Request::Kind;
+
+Kind kind_of(const MemoryPayload& payload) {
+  if (payload.operation == MemoryPayload::Operation::kAtomic) return Kind::kAtomic;
+  if (payload.operation == MemoryPayload::Operation::kFence) return Kind::kFence;
+  if (payload.operation != MemoryPayload::Operation::kTransfer) return Kind::kFlush;
+  switch (payload.access.space) {
+    case ptx::Space::kGlobal:
+      return payload.is_read() ? Kind::kGlobalRead : Kind::kGlobalWrite;
+    case ptx::Space::kLocal:
+      return payload.is_read() ? Kind::kLocalRead : Kind::kLocalWrite;
+    case ptx::Space::kConst:
+    case ptx::Space::kParam:
+      return Kind::kConstantRead;
+    default:
+      return payload.is_read() ? Kind::kRead : Kind::kWrite;
+  }
+}
+
+// A request to the texture cache has no mask.
+void refresh(MemoryPayload& payload) {
+  Request& request = payload.request;
+  const bool has_mask = payload.bytes != 0;
+  request.is_system = (payload.get_address() & kSystemAddress) != 0;
+  request.address =
+      (payload.get_address() & ~kSystemAddress) + (has_mask ? first_byte(payload.bytes) : 0);
+  request.bytes = has_mask ? count_bytes(payload.bytes) : payload.get_data_length();
+}
+
+}  // namespace
+
+void Tracker::number(MemoryPayload& payload, std::optional<Kind> kind) const {
+  const uint64_t now = machine_.sm_clock.now();
+  payload.request = {.number = ++machine_.request_count,
+                     .kind = kind ? *kind : kind_of(payload),
+                     .made_at = now,
+                     .changed_at = now};
+}
+
+void Tracker::publish(MemoryPayload& payload, Stage stage, RequestEvent::Action action,
+                      uint32_t missed_sectors) const {
+  const uint64_t now = machine_.sm_clock.now();
+  Request& request = payload.request;
+  if (stage != request.stage) {
+    if (request.stage != Stage::kDone)
+      request.cycles_in[static_cast<size_t>(request.stage)] += now - request.changed_at;
+    request.stage = stage;
+    request.changed_at = now;
+  }
+  refresh(payload);
+  const bool is_physical = stage > Stage::kMmu && stage != Stage::kDone;
+  if (is_physical && request.partition == kNone && !payload.is_flush()) {
+    const AddressMap& map = machine_.addresses;
+    request.partition = map.channel_of(map.place_of(payload.get_address()));
+  }
+  machine_.probes.request({now, place_, request, action, missed_sectors});
+}
+
+void Tracker::note_reply(MemoryPayload& payload) const {
+  machine_.announce_time();
+  Counters& counters = machine_.probes.counters.sms[place_.sm];
+  ++counters[Counter::kTransactions];
+  counters[Counter::kLatencyCycles] += machine_.sm_clock.now() - payload.made_at;
+  note(payload, Stage::kDone, RequestEvent::kReply);
+}
+
+BlockState::Entry entry_of(MemoryPayload& payload, std::string detail) {
+  refresh(payload);
+  return {std::move(detail), &payload.request};
+}
+
+}  // namespace heddle

@@ -1,0 +1,81 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sc_models/sm/timed_core.h"
+
+namespace heddle {
+
+WarpEvent TimedCore::event_of(const Warp& warp) const {
+  const BlockPayload& work = *warp.resident->work;
+  return {now_,        work.placement.sm,    static_cast<uint32_t>(&warp - warps_.data()),
+          work.serial, work.placement.block, warp.index};
+}
+
+Request::Origin TimedCore::origin_of(const Access& access) const {
+  return {access.resident->work->serial, tracker_.place().sm,
+          static_cast<uint32_t>(access.warp - warps_.data()), access.step->position};
+}
+
+void TimedCore::publish_wait(const Warp& warp) const {
+  const std::optional<Wait> reason = warp.sub_core->wait_of(warp.slot);
+  if (reason) probes_.waits({event_of(warp), *reason, warp.sub_core->wake_of(warp.slot)});
+}
+
+void TimedCore::count_banks(const Access& access, const BankUse& use) {
+  ++counters_[Counter::kSharedAccesses];
+  counters_[Counter::kSharedConflicts] += use.conflicts;
+  if (probes_.accessed)
+    probes_.accessed(
+        {event_of(*access.warp), access.step->position, 0, 0, use.cycles, use.conflicts});
+}
+
+// Its transactions are in `payloads_`.
+void TimedCore::count_sectors_of(const Access& access) {
+  uint32_t sectors = 0;
+  uint32_t bytes = 0;
+  for (const MemoryPayload* const payload : payloads_) {
+    sectors += count_sectors(payload->bytes);
+    bytes += count_bytes(payload->bytes);
+  }
+  const uint32_t ideal = (bytes + kSectorBytes - 1) / kSectorBytes;
+  ++counters_[Counter::kGlobalAccesses];
+  counters_[Counter::kGlobalSectors] += sectors;
+  counters_[Counter::kGlobalIdealSectors] += ideal;
+  if (probes_.accessed)
+    probes_.accessed({event_of(*access.warp), access.step->position, sectors, ideal});
+}
+
+BlockState TimedCore::state() {
+  BlockState::Queue warps = {"warps"};
+  for (const Warp& warp : warps_) {
+    if (warp.resident == nullptr || warp.resident->is_dead) continue;
+    const std::optional<Wait> reason = warp.sub_core->wait_of(warp.slot);
+    if (!reason && (warp.sub_core->ready() & only(warp.slot)) == 0) continue;
+    warps.entries.push_back(
+        {fmt::format("warp={} state={} loads={} copies={} | {}", &warp - warps_.data(),
+                     reason ? kWaitNames[static_cast<size_t>(*reason)] : "ready",
+                     warp.unfinished_loads, warp.copies.size(), warp.block->describe(warp.index))});
+  }
+  return {tracker_.place(),
+          {std::move(warps), queue_of("to_l1", data_.client.port),
+           queue_of("to_constant", constants_.client.port), textures_.waiting_jobs(),
+           textures_.unsent_requests()}};
+}
+
+void TimedCore::report_waits(std::vector<std::string>& lines) {
+  for (const Resident& resident : residents_) {
+    const Warp* const warp =
+        *std::max_element(resident.warps.begin(), resident.warps.end(), [](Warp* a, Warp* b) {
+          return a->sub_core->waits_for(a->slot, Wait::kMemory) <
+                 b->sub_core->waits_for(b->slot, Wait::kMemory);
+        });
+    if (resident.is_dead) continue;
+    lines.push_back(fmt::format(
+        "{}, warp {} ({}) waits for {} loads; its block has {} accesses unfinished",
+        data_.client.socket.get_parent_object()->name(), warp - warps_.data(),
+        warp->block->describe(warp->index), warp->unfinished_loads, resident.unfinished_accesses));
+  }
+}
+
+}  // namespace heddle

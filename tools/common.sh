@@ -16,18 +16,24 @@ die() {
   exit 2
 }
 
-# install_packages build|test|lint...
+# install_packages build|test|lint|node|browser...
 install_packages() {
   local group package wanted=() missing=() as_root=()
   for group; do
     case $group in
       build) wanted+=(g++ cmake ninja-build ccache pkg-config libsystemc-dev zlib1g-dev libfmt-dev
         libhwy-dev libtomlplusplus-dev nlohmann-json3-dev libcli11-dev libzstd-dev liblz4-dev
-        libelf-dev libunicorn-dev gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf) ;;
+        libelf-dev libjs-chart.js libunicorn-dev gcc-riscv64-unknown-elf
+        picolibc-riscv64-unknown-elf) ;;
       test) wanted+=(libgtest-dev libgmock-dev libmpfr-dev clang dpkg-dev file git) ;;
       lint) wanted+=(clang-format-14 clang-tidy-14 shellcheck jq git) ;;
+      # Node from elsewhere brings its own npm, with which Debian's would conflict.
+      node) command -v npm >/dev/null || wanted+=(nodejs npm) ;;
+      # Ubuntu has Chromium only as a snap, which cannot open the tests' files.
+      browser) if grep -qs '^ID=debian' /etc/os-release; then wanted+=(chromium); fi ;;
     esac
   done
+  ((${#wanted[@]} > 0)) || return 0
   if ! command -v dpkg-query >/dev/null; then
     say "This is not Debian or Ubuntu, so install the like of these yourself: ${wanted[*]}"
     return
@@ -45,6 +51,20 @@ install_packages() {
   "${as_root[@]}" apt-get update -qq || say "apt-get update failed; trying the lists at hand"
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq -y --no-install-recommends "${missing[@]}"
+}
+
+# Installs the JavaScript tests' and linters' packages into node_modules/, unless they are there.
+install_node_modules() {
+  local installed=node_modules/.installed-lock.json
+  install_packages node
+  ! cmp -s package-lock.json $installed || return 0
+  if (($(node -p 'parseInt(process.versions.node)' 2>/dev/null || echo 0) < 18)); then
+    say "The JavaScript tests and linters need Node 18 or later, so they are left out."
+    return 0
+  fi
+  say "Installing the packages of package.json"
+  npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+  cp package-lock.json $installed
 }
 
 # Prints the folder of the CUDA 13 toolkit, or nothing.

@@ -39,3 +39,5 @@ if(HEDDLE_BUILD_EXAMPLES)
     add_test(NAME Example.Primes COMMAND heddle run ${PROJECT_BINARY_DIR}/examples/primes)
   endif()
 endif()
+
+add_subdirectory(report)

@@ -48,6 +48,15 @@ class Parser {
     add_gpu_options(*config_);
     CLI::Option* list = config_->add_flag("--list")->description("List the presets");
     config_->add_flag("--keys")->description("Explain each key")->excludes(list);
+
+    report_ = app_.add_subcommand("report", "Say where a run's cycles went, as one HTML page");
+    report_->footer("After the options comes a --profile or --stats file, or two to compare.");
+    report_
+        ->add_option("-o,--output", request_.report_path,
+                     "The page; by default named after the input")
+        ->type_name("FILE.html");
+    report_->add_option("--csv", request_.csv_folder, "Also write the tables as CSV files")
+        ->type_name("FOLDER");
   }
 
   std::optional<Request> parse(Words words) {
@@ -62,10 +71,11 @@ class Parser {
     } catch (const CLI::ParseError& error) {
       throw Failure(kExitBadInput, fmt::format("{}; see heddle --help", error.what()));
     }
-    request_.action = run_->parsed()   ? finish_run()
-                      : soc_->parsed() ? finish_soc()
-                      : ptx_->parsed() ? finish_ptx()
-                                       : finish_config();
+    request_.action = run_->parsed()      ? finish_run()
+                      : soc_->parsed()    ? finish_soc()
+                      : ptx_->parsed()    ? finish_ptx()
+                      : report_->parsed() ? Action::kReport
+                                          : finish_config();
     return request_;
   }
 
@@ -137,7 +147,7 @@ class Parser {
   }
 
   const CLI::App& subcommand_named(const std::string& name) const {
-    for (const char* planned : {"debug", "report", "sweep"}) {
+    for (const char* planned : {"debug", "sweep"}) {
       if (name == planned) not_yet("heddle " + name);
     }
     Words names;
@@ -231,6 +241,7 @@ class Parser {
   CLI::App* soc_;
   CLI::App* ptx_;
   CLI::App* config_;
+  CLI::App* report_;
   Request request_{.gpu = std::string(kDefaultPreset)};
   std::string mode_;
   std::string at_kernels_;

@@ -17,6 +17,7 @@ enum class Action : uint8_t {
   kPrintConfig,
   kListPresets,
   kListKeys,
+  kReport,
 };
 
 // What the user asked for.
@@ -25,6 +26,8 @@ struct Request {
   std::string gpu;
   std::vector<std::string> settings;  // KEY=VALUE, in order.
   Outputs outputs;
+  std::string report_path;
+  std::string csv_folder;
   std::vector<std::string> operands;  // A program and its arguments, or the files to work on.
 };
 

@@ -6,6 +6,7 @@
 #include "heddle/gpu_config.h"
 #include "heddle/monitor.h"
 #include "ptx_frontend/errors.h"
+#include "tools/report/report.h"
 
 namespace heddle::cli {
 namespace {
@@ -26,7 +27,8 @@ ExitStatus report(const std::exception& error) {
 
   if (const auto* failure = dynamic_cast<const Failure*>(&error)) return failure->status();
   if (is<ptx::Unsupported>(error)) return kExitFailed;
-  if (is<ConfigError, OutputError, ptx::PtxError, ptx::BinaryError>(error)) return kExitBadInput;
+  if (is<ConfigError, OutputError, ptx::PtxError, ptx::BinaryError, report::ReportError>(error))
+    return kExitBadInput;
   return kExitCannot;
 }
 

@@ -12,6 +12,7 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/failure.h"
 #include "tools/cli/resolve_config.h"
+#include "tools/report/report.h"
 
 namespace heddle::cli {
 namespace {
@@ -61,6 +62,9 @@ ExitStatus perform(const Request& request) {
       break;
     case Action::kListKeys:
       list_keys();
+      break;
+    case Action::kReport:
+      report::make_report({request.operands, request.report_path, request.csv_folder});
       break;
   }
   return kExitSuccess;

@@ -1,7 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
-find_file(HEDDLE_CHART_JS NAMES chart.min.js chart.umd.js PATH_SUFFIXES share/javascript/chart.js
-          DOC "Chart.js 3 or later, as Debian's libjs-chart.js has it" REQUIRED)
+find_file(HEDDLE_CHART_JS chart.min.js PATH_SUFFIXES share/javascript/chart.js
+          DOC "Chart.js 3, as Debian's libjs-chart.js has it" REQUIRED)
 # Slim installations keep a package's copyright file, if nothing else in share/doc.
 find_file(HEDDLE_CHART_JS_LICENCE copyright PATH_SUFFIXES share/doc/libjs-chart.js
           DOC "The licence of Chart.js, which each report carries" REQUIRED)

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <cstdint>
 
 #include "ptx_frontend/kernel.h"
@@ -112,7 +113,9 @@ std::string whole(double number) {
 }
 
 std::string percent(double fraction) {
-  return fmt::format("{:.{}f}%", 100 * fraction, fraction > 0 && fraction < 0.095 ? 1 : 0);
+  // Halves round up, as they do on the page.
+  return fraction > 0 && fraction < 0.1 ? fmt::format("{:.1f}%", 100 * fraction)
+                                        : fmt::format("{:.0f}%", std::round(100 * fraction));
 }
 
 std::string counted(double number, std::string_view one, std::string_view many) {

@@ -31,7 +31,9 @@ describe('a real run', () => {
       const summary = outputOf('report', `${name}.gz`);
       const cycles = JSON.parse(read('stats.json')).kernels[0].cycles.toLocaleString('en-US');
       assert.match(
-          summary, new RegExp(`${name}: ${cycles} cycles.*\n +${limiter} .*\n +${location}: `));
+          summary,
+          new RegExp(
+              `${name}: ${cycles} cycles.*\n(.*dominates.*\n)? +${limiter} .*\n +${location}: `));
       assert.match(outputOf('report', 'stats.json'), new RegExp(`${name}: ${cycles} cycles`));
 
       const {page, problems} = await openPage(browser, urlOf(`${name}.html`));

@@ -50,7 +50,8 @@ test('a file that is cut off anywhere is read as far as it goes', () => {
 });
 
 test('a kernel without its end is made from its samples', () => {
-  const {kernel} = reportOn(gzipped(kRecords.slice(0, 6)));
+  const {kernel, summary} = reportOn(gzipped(kRecords.slice(0, 6)));
+  assert.match(summary, /only the samples/);
   assert.equal(cellOf(kernel, 'metrics', 'Cycles', 'Value'), 6000);
   assert.equal(cellOf(kernel, 'metrics', 'Thread instructions', 'Value'), 160000);
   assert.equal(kernel.findings[0].title, 'DRAM bandwidth');

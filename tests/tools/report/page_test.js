@@ -1,4 +1,5 @@
 // Drives the page in Chromium.
+/* global Chart */
 import assert from 'node:assert/strict';
 import {readFileSync} from 'node:fs';
 import {after, before, describe, it} from 'node:test';

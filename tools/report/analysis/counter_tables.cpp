@@ -155,6 +155,7 @@ std::vector<Metric> metrics_of(const Figures& figures) {
       {"DRAM traffic", if_known(figures.dram_bytes, is_counted), "B"},
       {"DRAM use", use(Resource::kDram), "%"},
       {"System memory traffic", if_known(figures.link_bytes, is_counted), "B"},
+      {"System memory use", use(Resource::kLink), "%"},
       {"Mean memory latency", figures.mean_latency, "cycles"},
   };
 }

@@ -120,7 +120,7 @@ std::vector<Table> time_tables(const Run& run, const Activity& activity) {
   if (activity.timeline.empty()) return {};
   const Peaks peaks(run.config);
   const std::vector<Series> series = all_series(peaks);
-  Table plots{"timeline", "Over time"};
+  Table plots{"timeline", "Plots"};
   for (const Series& one : series) plots.columns.push_back(one.column);
   std::vector<Table> tables{
       over_time(plots, activity, [&](const Interval& point, std::vector<Cell>& row) {

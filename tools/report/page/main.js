@@ -71,7 +71,7 @@ function showKernel(index, culprit = null) {
       row('columns wide-right', one('roofline', roofline),
           one('traffic', (table) => memoryDiagram(table, tableOf(tables, 'caches')))),
       section(
-          'time', 'Time', one('timeline', timePlots),
+          'time', 'Over time', one('timeline', timePlots),
           row('columns', all('sm_', (found) => heatPanel('By SM', found)),
               all('channel_', (found) => heatPanel('By channel', found)))),
       section('latency', 'Memory latency', all('latency_', latencyView)),

@@ -12,6 +12,10 @@ constexpr size_t kMaxKernels = 5;
 
 std::string summary_of(const KernelReport& kernel) {
   std::string text = fmt::format("  {}: {}\n", kernel.label, kernel.facts);
+  // The run's own note covers all loosely timed kernels.
+  if (kernel.mode == "at" || kernel.is_partial) {
+    for (const std::string& note : kernel.notes) text += fmt::format("    {}\n", note);
+  }
   if (kernel.findings.empty()) return text;
   const Finding& limiter = kernel.findings[0];
   text += fmt::format("    {} ({})\n", limiter.title, fmt::join(limiter.evidence, "; "));

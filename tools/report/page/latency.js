@@ -63,7 +63,10 @@ function latencyPanel(table) {
       interaction: {mode: 'index', intersect: false},
       onClick: (_, [bar]) => bar && show(bar.index),
       plugins: {legend: {display: false}},
-      scales: {x: {grid: {display: false}, ticks: {maxTicksLimit: 10}}, y: axis('cycles')},
+      scales: {
+        x: {grid: {display: false}, ticks: {maxRotation: names.length > 10 ? 0 : 50}},
+        y: axis('cycles')
+      },
     },
   });
   show(0);

@@ -36,7 +36,7 @@ function codeRow(line, costs) {
   return html(
       'tr', {tabindex: 0},
       html('td', {class: 'number note'}, String(line['PTX line'] ?? line.Line)),
-      html('td', {class: 'code', title: String(line.Text)}, String(line.Text)), time,
+      html('td', {class: 'code'}, String(line.Text)), time,
       ...costs.map(
           (name) => html(
               'td', {class: 'number', title: formatted(line[name])},

@@ -25,7 +25,7 @@ install_packages() {
         libhwy-dev libtomlplusplus-dev nlohmann-json3-dev libcli11-dev libzstd-dev liblz4-dev
         libelf-dev libjs-chart.js libunicorn-dev gcc-riscv64-unknown-elf
         picolibc-riscv64-unknown-elf) ;;
-      test) wanted+=(libgtest-dev libgmock-dev libmpfr-dev clang dpkg-dev file git) ;;
+      test) wanted+=(libgtest-dev libgmock-dev libmpfr-dev clang dpkg-dev file git gtkwave) ;;
       lint) wanted+=(clang-format-14 clang-tidy-14 shellcheck jq git) ;;
       # Node from elsewhere brings its own npm, with which Debian's would conflict.
       node) command -v npm >/dev/null || wanted+=(nodejs npm) ;;

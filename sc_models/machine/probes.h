@@ -79,6 +79,7 @@ struct WaitEvent : WarpEvent {
 struct StepEvent : WarpEvent {
   const ptx::StepInfo& step;
   ptx::LaneMask lanes;
+  uint32_t lane_count;
   uint32_t warp_instructions;
   uint32_t thread_instructions;
   bool splits;

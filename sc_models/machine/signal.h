@@ -12,7 +12,11 @@ namespace heddle {
 template <class Event>
 class Signal {
  public:
+#ifdef HEDDLE_WITHOUT_PROBES  // Only for measuring what those branches cost.
+  explicit operator bool() const { return false; }
+#else
   explicit operator bool() const { return __builtin_expect(!subscribers_.empty(), false); }
+#endif
 
   void operator()(const Event& event) const {
     for (const auto& subscriber : subscribers_) subscriber(event);

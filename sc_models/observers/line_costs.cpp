@@ -58,28 +58,26 @@ void LineCosts::step(const StepEvent& event) {
   cost.thread_instructions += event.thread_instructions;
   if (event.step.takes_issue_slot()) {
     ++cost.issued;
-    cost.active_lanes += ptx::count_lanes(event.lanes);
+    cost.active_lanes += event.lane_count;
     cost.cycles += event.cycle - std::exchange(warp.blamed_until, event.cycle);
     warp.position = event.step.position;
-    if (!warp.splits.empty()) blame_lost_lanes(warp, event.lanes);
+    if (!warp.splits.empty()) blame_lost_lanes(warp, event.lanes, event.lane_count);
   }
   if (!event.splits) return;
   ++cost.divergent_branches;
   // A loop that sheds lanes round by round is one split.
-  if (warp.splits.empty() || warp.splits.back().position != event.step.position)
-    warp.splits.push_back({event.step.position, event.lanes});
+  if (warp.splits.empty() || warp.splits.back().branch != &cost)
+    warp.splits.push_back({&cost, event.lanes, event.lane_count});
 }
 
 // Each split holds only lanes of the one before it, and answers for those that the next lacks.
-void LineCosts::blame_lost_lanes(Warp& warp, ptx::LaneMask lanes) {
+void LineCosts::blame_lost_lanes(Warp& warp, ptx::LaneMask lanes, uint32_t lane_count) {
   const auto is_over = [lanes](const Split& split) {
     return lanes == split.lanes || (lanes & ~split.lanes) != 0;
   };
   while (!warp.splits.empty() && is_over(warp.splits.back())) warp.splits.pop_back();
-  for (auto split = warp.splits.rbegin(); split != warp.splits.rend(); ++split) {
-    warp.batch->at(split->position).lost_lanes += ptx::count_lanes(split->lanes & ~lanes);
-    lanes = split->lanes;
-  }
+  for (auto split = warp.splits.rbegin(); split != warp.splits.rend(); ++split)
+    split->branch->lost_lanes += split->lane_count - std::exchange(lane_count, split->lane_count);
 }
 
 void LineCosts::wake(const WakeEvent& event) {

@@ -201,7 +201,8 @@ ptx::StepOutcome TimedCore::step(Warp& warp, Access* access) {
     counters_[kUnitFlops[unit]] += enabled * info.flops;
   }
   if (probes_.stepped) {
-    probes_.stepped({event_of(warp), info, outcome.lanes, static_cast<uint32_t>(instructions),
+    probes_.stepped({event_of(warp), info, outcome.lanes, lanes,
+                     static_cast<uint32_t>(instructions),
                      static_cast<uint32_t>(own.thread_instructions), outcome.splits});
   }
   return outcome;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <filesystem>
@@ -45,6 +46,7 @@ Run run(std::vector<std::string> command) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
 
   const auto start = std::chrono::steady_clock::now();
   pid_t child = 0;
@@ -135,6 +137,38 @@ void report(const std::string& size, const std::vector<std::string>& options) {
              Best(options, "overheads", "100000").figure("launch_s") * 1e6);
 }
 
+// The three take turns, so that a slow spell of the machine falls on all of them.
+void report_observers(const std::string& without_probes, const std::string& mode,
+                      const std::string& size) {
+  constexpr int kRounds = 7;
+  const std::string profile = HEDDLE_WORKLOAD_FOLDER "/profile.gz";
+  fmt::print("{:<16}{:>20}{:>16}{:>16}\n", mode + ", " + size, "without probes: s", "observers off",
+             "--profile");
+  std::array<double, 2> log_sums{};
+  int count = 0;
+  std::istringstream names(HEDDLE_WORKLOADS);
+  for (std::string name; names >> name; ++count) {
+    const std::vector<std::string> plain = run_command({"--mode", mode}, name, size);
+    std::array commands = {plain, plain,
+                           run_command({"--mode", mode, "--profile", profile}, name, size)};
+    commands[0][0] = without_probes;
+    std::array<std::vector<double>, 3> seconds;
+    for (int round = 0; round < kRounds; ++round) {
+      for (size_t i = 0; i < commands.size(); ++i)
+        seconds[i].push_back(run(commands[i]).figure("device_s"));
+    }
+    const auto best = [&](size_t i) { return std::ranges::min(seconds[i]); };
+    const std::array ratios = {best(1) / best(0), best(2) / best(1)};
+    for (size_t i = 0; i < ratios.size(); ++i) log_sums[i] += std::log(ratios[i]);
+    fmt::print("{:<16}{:>20.4f}{:>+15.1f}%{:>+15.1f}%\n", name, best(0), 100 * (ratios[0] - 1),
+               100 * (ratios[1] - 1));
+    std::fflush(stdout);
+  }
+  fmt::print("{:<36}{:>+15.1f}%{:>+15.1f}%\n\n", "geometric mean",
+             100 * std::expm1(log_sums[0] / count), 100 * std::expm1(log_sums[1] / count));
+  std::filesystem::remove(profile);
+}
+
 // `heddle ptx` parses, checks and lowers every kernel.
 void report_loading() {
   const std::string path = HEDDLE_WORKLOAD_FOLDER "/loading.ptx";
@@ -161,6 +195,11 @@ int main(int argc, char** argv) {
   const bool has_size = argc > 1 && argv[1][0] != '-';
   try {
     const std::string size = has_size ? argv[1] : "medium";
+    if (size == "observers" && argc == 3) {
+      report_observers(argv[2], "at", "small");
+      report_observers(argv[2], "lt", "medium");
+      return 0;
+    }
     if (size != "loading") report(size, {argv + 1 + has_size, argv + argc});
     report_loading();
   } catch (const std::exception& error) {

@@ -1,4 +1,5 @@
 add_subdirectory(config)
+add_subdirectory(observers)
 
 heddle_add_test(
   gpu_test
@@ -6,7 +7,7 @@ heddle_add_test(
           board.cpp counters_test.cpp cycle_level_test.cpp dispatch_test.cpp links_test.cpp
           own_blocks_test.cpp platform_test.cpp random_machines_test.cpp registers_test.cpp
           texture_test.cpp
-  LIBRARIES heddle_gpu heddle_driver SYSTEMC)
+  LIBRARIES heddle_gpu heddle_driver heddle_scratch_folder SYSTEMC)
 target_compile_definitions(
   gpu_test PRIVATE HEDDLE_CYCLE_LEVEL_PAGE="${PROJECT_SOURCE_DIR}/docs/cycle-level.md")
 

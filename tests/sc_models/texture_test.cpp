@@ -5,7 +5,9 @@
 #include <numeric>
 
 #include "board.h"
+#include "heddle/monitor.h"
 #include "sc_models/links/wiring.h"
+#include "scratch_folder.h"
 #include "unruly_target.h"
 
 namespace heddle::test {
@@ -212,6 +214,33 @@ TEST_P(TextureQueues, KeepResultsInOrderWhenMemoryDoesNot) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Depth, TextureQueues, testing::Values(1, 3, 64));
+
+TEST(Monitor, DumpsTheReorderBufferAndFinishesInTheMiddleOfAKernel) {
+  const ScratchFolder folder;
+  Board board("board", timed_gpu(true));
+  Monitor monitor(board.gpu,
+                  {.profile = folder.path("profile"), .trace_file = folder.path("trace")});
+  board.program = [&] {
+    const uint64_t handle = upload_record(board, make_image(board, true));
+    const uint64_t out = board.upload(std::vector<uint32_t>(32 * 4));
+    board.launch(board.load(kPatches), 1, 32 * 4, {handle, out, 1});
+    // Each of the four warps misses on a tile of its own.
+    while (board.kernels.empty() &&
+           folder.read("trace").find("reorder_buffer=4") == std::string::npos) {
+      sc_core::wait(50, sc_core::SC_NS);
+      monitor.dump_state();
+    }
+    monitor.finish();
+    EXPECT_TRUE(board.kernels.empty());
+    EXPECT_THAT(folder.read("trace"),
+                testing::ContainsRegex(
+                    "state gpu.texture0 reorder_buffer\\[3\\] request=[0-9]+ sm=0 warp=[0-3] "
+                    "partition=- kind=texture_read [^\n]* size=128 [^\n]* ready=no\n"));
+    EXPECT_EQ(board.download(out, 32 * 4), patches(4, 1));
+    EXPECT_THROW(Monitor(board.gpu, {}), ConfigError);
+  };
+  sc_core::sc_start();
+}
 
 TEST(Textures, FaultAlikeAndSeeNewTexelsInEveryMode) {
   Board board("board", small_gpu(true));

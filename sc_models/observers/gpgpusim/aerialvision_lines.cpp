@@ -1,6 +1,7 @@
 // AerialVision's file of costs by PTX line, and the PTX that it refers to.
 #include <fmt/format.h>
 
+#include <chrono>
 #include <filesystem>
 #include <ostream>
 
@@ -10,6 +11,10 @@
 namespace heddle {
 namespace {
 
+using HostClock = std::chrono::steady_clock;
+
+// The file is written now and then for the sake of a run that is killed.
+constexpr std::chrono::seconds kWritePeriod{1};
 constexpr std::string_view kHeader =
     "kernel line : count latency dram_traffic smem_bk_conflicts smem_warp gmem_access_generated "
     "gmem_warp exposed_latency warp_divergence\n";
@@ -22,9 +27,6 @@ class Lines final : public Writer {
  public:
   explicit Lines(WatchedGpu& gpu) : gpu_(gpu) {
     subscriptions_.add(gpu.line_costs().counted, this, &Lines::add);
-    subscriptions_.add(gpu.launches.ended, [this](const KernelEvent& kernel) {
-      if (kernel.statistics.mode == Mode::kCycleLevel) write_costs();
-    });
   }
 
   void finish() override { write_costs(); }
@@ -59,9 +61,11 @@ class Lines final : public Writer {
       auto& sums = costs_[{modules[listing.rows[row].module], listing.rows[row].ptx_line}];
       for (size_t i = 0; i < kColumns.size(); ++i) sums[i] += batch.rows[row].*kColumns[i];
     }
+    if (HostClock::now() >= next_write_) write_costs();
   }
 
   void write_costs() {
+    next_write_ = HostClock::now() + kWritePeriod;
     write(kAerialVisionLines, [this](std::ostream& file) {
       file << kHeader;
       for (const auto& [place, sums] : costs_)
@@ -71,6 +75,7 @@ class Lines final : public Writer {
   }
 
   WatchedGpu& gpu_;
+  HostClock::time_point next_write_;
   bool has_failed_ = false;
   std::map<size_t, size_t> modules_;  // By the hash of their text.
   std::map<uint64_t, std::vector<size_t>> modules_of_code_;

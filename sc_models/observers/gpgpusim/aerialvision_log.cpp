@@ -73,7 +73,7 @@ class Log final : public Writer {
 
   void count_step(const StepEvent& event) {
     if (!event.step.takes_issue_slot()) return;
-    const unsigned lanes = ptx::count_lanes(event.lanes);
+    const unsigned lanes = event.lane_count;
     ++recent_.by_lanes[(lanes - 1) / kLanesPerBin];
     const ptx::Listing& listing = gpu_.launches.code_of(*gpu_.launches.find(event.launch)).listing;
     recent_.threads_by_line[event.sm][listing.at(event.step.position).ptx_line] += lanes;

@@ -189,6 +189,13 @@ TEST_F(Soc, SettingsReachTheGpu) {
   expect_refused(R"(heddle soc --stats no/s.json "$EXAMPLES"/saxpy.elf)", 2, "no/s.json");
 }
 
+TEST_F(Soc, WritesTracesAndTimelines) {
+  EXPECT_THAT(shell(R"(heddle soc --trace liveness --timeline t.json "$EXAMPLES"/saxpy.elf)").err,
+              HasSubstr("kernel_end launch=1 name=saxpy completed=yes"));
+  EXPECT_TRUE(nlohmann::json::accept(folder_.read("t.json")));
+  expect_refused(R"(heddle soc --vcd no/w.vcd "$EXAMPLES"/saxpy.elf)", 2, "no/w.vcd");
+}
+
 TEST_F(Soc, RunsTheSameEachTime) {
   const std::string line =
       R"(heddle soc --gpu orin --mode at --stats s.json "$EXAMPLES"/shared_ram.elf && cat s.json)";

@@ -26,12 +26,18 @@ bool is_code(std::string_view line) {
   return !line.empty() && std::string_view("./{}").find(line[0]) == std::string_view::npos;
 }
 
+// Wherever the toolkit lies, nvcc names its headers from its own folder.
+bool is_library_header(std::string_view path) {
+  return path.starts_with("/usr/include/") || path.starts_with("/usr/local/cuda") ||
+         path.find("/bin/../") != std::string_view::npos;
+}
+
 // Code that was inlined from a library's header counts as the line that called it.
 void find_source(const SourceNames& names, const Origin& origin, Listing::Row& row) {
   for (const SourceLine& place : {origin.outermost, origin.innermost}) {
     const auto file = names.source_files.find(place.file);
     if (place.line == 0 || file == names.source_files.end()) continue;
-    const bool is_library = file->second.find("/include/") != std::string::npos;
+    const bool is_library = is_library_header(file->second);
     if (is_library && row.source_line != 0 && row.source_file != file->second) continue;
     row.source_file = file->second;
     row.source_line = place.line;

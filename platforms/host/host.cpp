@@ -126,8 +126,6 @@ Host::Host(const GpuConfig& config, const HostOptions& options) {
     throw ConfigError("memory.external needs a platform of your own, which binds the channels");
   }
   check_outputs(options.outputs, config, options.devices);
-  const std::string& stats_path = options.outputs.stats_path;
-  if (!stats_path.empty() && is_replaceable_file(stats_path)) write_stats_file(stats_path, {});
   sc_core::sc_report_handler::set_handler(report_to_stderr);
   try {
     platform_ = std::make_unique<Platform>("host", config, options);
@@ -173,13 +171,21 @@ bool Host::lend(void* pages, size_t bytes) {
 
 void Host::take_back(void* pages) { platform_->board.memory.take_back(pages); }
 
-const std::vector<KernelStatistics>& Host::kernels() const { return platform_->board.kernels; }
+uint64_t Host::launches() const { return platform_->board.launches; }
 
-void Host::write_stats() const try {
-  const std::string& path = platform_->board.options.outputs.stats_path;
-  if (!path.empty()) write_stats_file(path, kernels(), platform_->board.kernel_devices);
-} catch (const OutputError& error) {
-  throw HostError(error.what());
+uint64_t Host::kernel_cycles() const { return platform_->board.kernel_cycles; }
+
+void Host::write_stats() const {
+  const Slot::Board& board = platform_->board;
+  const std::string& path = board.options.outputs.stats_path;
+  if (path.empty()) return;
+  try {
+    write_stats_file(path, board.kernels, board.kernel_devices);
+    discard_earlier(path);
+  } catch (const OutputError& error) {
+    restore_earlier(path);
+    throw HostError(error.what());
+  }
 }
 
 // One that fails must not keep the others from being completed.

@@ -63,11 +63,12 @@ class Host {
   bool lend(void* pages, size_t bytes);
   void take_back(void* pages);
 
-  // Every kernel that has ended, whether or not it completed.
-  const std::vector<KernelStatistics>& kernels() const;
+  // Of the kernels that have ended, whether or not they completed.
+  uint64_t launches() const;
+  uint64_t kernel_cycles() const;
 
-  // Replaces the file of statistics, if there is one, with kernels(). The constructor does so too;
-  // the destructor does not. Throws HostError.
+  // Replaces the file of statistics, if there is one, with those kernels'. The destructor does not.
+  // Throws HostError.
   void write_stats() const;
   // Does that, and completes the other outputs. Throws HostError if any could not be written.
   void finish_outputs();

@@ -40,8 +40,10 @@ class Slot : private GpuObserver {
     const HostOptions options;
     SystemMemory memory;
     Console console;
-    std::vector<KernelStatistics> kernels;
-    std::vector<unsigned> kernel_devices;  // Empty if there is only one.
+    uint64_t launches = 0;
+    uint64_t kernel_cycles = 0;
+    std::vector<KernelStatistics> kernels;  // Only for a file of statistics.
+    std::vector<unsigned> kernel_devices;   // Empty if there is only one.
     std::string diagnostics;
     std::exception_ptr thrown;
     sc_core::sc_event giving_up;
@@ -151,6 +153,9 @@ class Slot : private GpuObserver {
   }
 
   void kernel_ended(const KernelStatistics& total) override {
+    ++board_.launches;
+    board_.kernel_cycles += total.cycles;
+    if (board_.options.outputs.stats_path.empty()) return;
     board_.kernels.push_back(total);
     if (board_.options.devices > 1) board_.kernel_devices.push_back(number_);
   }

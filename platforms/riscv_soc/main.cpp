@@ -11,7 +11,6 @@
 #include "platforms/host/outputs.h"
 #include "platforms/host/stats_file.h"
 #include "platforms/riscv_soc/soc.h"
-#include "sc_models/observers/output_file.h"
 
 namespace heddle::soc {
 namespace {
@@ -30,9 +29,8 @@ int run(const char* firmware_path, const char* config_text) {
   const Outputs outputs = import_outputs();
   const std::string& stats_path = outputs.stats_path;
   check_outputs(outputs, config, 1);
-  if (!stats_path.empty() && is_replaceable_file(stats_path)) write_stats_file(stats_path, {});
 
-  const auto [ending, kernels] = run_firmware(firmware, config, outputs.monitor);
+  const auto [ending, kernels] = run_firmware(firmware, config, outputs);
   if (!ending.message.empty()) report(ending.status, ending.message.c_str());
   try {
     if (!stats_path.empty()) write_stats_file(stats_path, kernels);

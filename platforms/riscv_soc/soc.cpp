@@ -55,7 +55,7 @@ void report_to_stderr(const sc_core::sc_report& report, const sc_core::sc_action
 class Soc : public sc_core::sc_module, private GpuObserver {
  public:
   Soc(const sc_core::sc_module_name& name, const FirmwareImage& firmware, const GpuConfig& config,
-      const MonitorOptions& monitor)
+      const Outputs& outputs)
       : sc_module(name),
         cpu_("cpu", firmware.entry, config.simulation.max_cycles,
              {.read_time = [this] { return clint_.time(); },
@@ -65,7 +65,8 @@ class Soc : public sc_core::sc_module, private GpuObserver {
         ram_("ram", BOARD_RAM_BYTES, {kRamNanoseconds, sc_core::SC_NS},
              config.memory.integrated ? config.memory.bandwidth : kHostRamBandwidth),
         gpu_("gpu", config),
-        monitor_(gpu_, monitor) {
+        monitor_(gpu_, outputs.monitor),
+        keeps_kernels_(!outputs.stats_path.empty()) {
     bind_sockets();
     bind_interrupts();
     gpu_.add_observer(console_);
@@ -134,7 +135,7 @@ class Soc : public sc_core::sc_module, private GpuObserver {
 
   // The GPU faults at the limit, but firmware could reset it and go on.
   void kernel_ended(const KernelStatistics& total) override {
-    kernels_.push_back(total);
+    if (keeps_kernels_) kernels_.push_back(total);
     kernel_cycles_ += total.cycles;
     const uint64_t limit = gpu_.config().simulation.max_cycles;
     if (limit != 0 && kernel_cycles_ > limit) {
@@ -166,6 +167,7 @@ class Soc : public sc_core::sc_module, private GpuObserver {
   Uart uart_{"uart", [this](char letter) { print(letter); }};
   Gpu<> gpu_;
   Monitor monitor_;
+  const bool keeps_kernels_;
 
   sc_core::sc_signal<bool> uart_line_{"uart_line"};
   sc_core::sc_signal<bool> gpu_line_{"gpu_line"};
@@ -177,9 +179,9 @@ class Soc : public sc_core::sc_module, private GpuObserver {
 }  // namespace
 
 Outcome run_firmware(const FirmwareImage& firmware, const GpuConfig& config,
-                     const MonitorOptions& monitor) {
+                     const Outputs& outputs) {
   sc_core::sc_report_handler::set_handler(report_to_stderr);
-  return std::make_unique<Soc>("soc", firmware, config, monitor)->simulate();
+  return std::make_unique<Soc>("soc", firmware, config, outputs)->simulate();
 }
 
 }  // namespace heddle::soc

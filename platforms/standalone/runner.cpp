@@ -138,11 +138,9 @@ Verdict run_testbench(const Testbench& bench, Host& host) {
     return {kExitFailed,
             fmt::format("{}FAIL {}: {} of {} wrong\n", mismatches, bench.path, wrong, elements)};
   }
-  uint64_t cycles = 0;
-  for (const KernelStatistics& kernel : host.kernels()) cycles += kernel.cycles;
   return {kExitSuccess, fmt::format("PASS {}: {}, {} cycles, {} checked\n", bench.path,
-                                    counted(host.kernels().size(), "launch", "launches"), cycles,
-                                    checked > 0 ? elements : "nothing")};
+                                    counted(host.launches(), "launch", "launches"),
+                                    host.kernel_cycles(), checked > 0 ? elements : "nothing")};
 }
 
 }  // namespace heddle::standalone

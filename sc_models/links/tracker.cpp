@@ -1,5 +1,7 @@
 #include "sc_models/links/tracker.h"
 
+#include <utility>
+
 namespace heddle {
 namespace {
 
@@ -36,29 +38,38 @@ void refresh(MemoryPayload& payload) {
 
 void Tracker::number(MemoryPayload& payload, std::optional<Kind> kind) const {
   const uint64_t now = machine_.sm_clock.now();
-  payload.request = {.number = ++machine_.request_count,
-                     .kind = kind ? *kind : kind_of(payload),
+  payload.request = {.changed_at = now,
+                     .number = ++machine_.request_count,
                      .made_at = now,
-                     .changed_at = now};
+                     .kind = kind ? *kind : kind_of(payload)};
 }
 
-void Tracker::publish(MemoryPayload& payload, Stage stage, RequestEvent::Action action,
-                      uint32_t missed_sectors) const {
-  const uint64_t now = machine_.sm_clock.now();
+void Tracker::move(MemoryPayload& payload, Stage stage, RequestEvent::Action action,
+                   uint32_t missed_sectors) const {
   Request& request = payload.request;
   if (stage != request.stage) {
-    if (request.stage != Stage::kDone)
-      request.cycles_in[static_cast<size_t>(request.stage)] += now - request.changed_at;
-    request.stage = stage;
-    request.changed_at = now;
+    const uint64_t now = machine_.sm_clock.now();
+    request.cycles_in[static_cast<size_t>(std::exchange(request.stage, stage))] +=
+        now - std::exchange(request.changed_at, now);
   }
+  if (stage == Stage::kDone || missed_sectors != 0 || machine_.probes.request_moved)
+    publish(payload, action, missed_sectors);
+}
+
+void Tracker::publish(MemoryPayload& payload, RequestEvent::Action action,
+                      uint32_t missed_sectors) const {
+  Request& request = payload.request;
   refresh(payload);
-  const bool is_physical = stage > Stage::kMmu && stage != Stage::kDone;
+  // What the MMU refuses comes back with its virtual address.
+  const bool is_done = request.stage == Stage::kDone;
+  const bool is_physical = is_done ? payload.is_response_ok() : request.stage > Stage::kMmu;
   if (is_physical && request.partition == kNone && !payload.is_flush()) {
     const AddressMap& map = machine_.addresses;
     request.partition = map.channel_of(map.place_of(payload.get_address()));
   }
-  machine_.probes.request({now, place_, request, action, missed_sectors});
+  const Probes& probes = machine_.probes;
+  (is_done || missed_sectors != 0 ? probes.request_outcome : probes.request_moved)(
+      {machine_.sm_clock.now(), place_, request, action, missed_sectors});
 }
 
 void Tracker::note_reply(MemoryPayload& payload) const {

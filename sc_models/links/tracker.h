@@ -14,30 +14,31 @@ class Tracker {
 
   // For a new payload. Without a kind, its other fields decide that.
   void begin(MemoryPayload& payload, std::optional<Request::Kind> kind = {}) const {
-    if (machine_.probes.request) number(payload, kind);
+    if (machine_.probes.request_outcome) number(payload, kind);
   }
   void issue(MemoryPayload& payload, const Request::Origin& origin,
              std::optional<Request::Kind> kind = {}) const {
-    if (!machine_.probes.request) return;
+    if (!machine_.probes.request_outcome) return;
     number(payload, kind);
     payload.request.origin = origin;
-    publish(payload, Stage::kL1, RequestEvent::kIssue, 0);
+    if (machine_.probes.request_moved) publish(payload, RequestEvent::kIssue, 0);
   }
   void inherit(MemoryPayload& payload, const MemoryPayload& cause) const {
     payload.made_at = cause.made_at;
-    if (machine_.probes.request) payload.request = cause.request;
+    if (machine_.probes.request_outcome) payload.request = cause.request;
   }
   void note(MemoryPayload& payload, Stage stage, RequestEvent::Action action = RequestEvent::kMove,
             uint32_t missed_sectors = 0) const {
-    if (machine_.probes.request) publish(payload, stage, action, missed_sectors);
+    if (machine_.probes.request_outcome) move(payload, stage, action, missed_sectors);
   }
   // The reply to a read, a write or an atomic has come back to the SM.
   void note_reply(MemoryPayload& payload) const;
 
  private:
   void number(MemoryPayload& payload, std::optional<Request::Kind> kind) const;
-  void publish(MemoryPayload& payload, Stage stage, RequestEvent::Action action,
-               uint32_t missed_sectors) const;
+  void move(MemoryPayload& payload, Stage stage, RequestEvent::Action action,
+            uint32_t missed_sectors) const;
+  void publish(MemoryPayload& payload, RequestEvent::Action action, uint32_t missed_sectors) const;
 
   Machine& machine_;
   Place place_;

@@ -147,7 +147,10 @@ struct Probes {
   Signal<ScoreboardEvent> scoreboard;
   Signal<AccessEvent> accessed;
   Signal<WakeEvent> woke;
-  Signal<RequestEvent> request;
+  // A reply has reached an SM, or L2 has missed. Requests are followed only if this has
+  // subscribers.
+  Signal<RequestEvent> request_outcome;
+  Signal<RequestEvent> request_moved;  // Every other event of theirs.
   Signal<DramEvent> dram;
 
   // Each adds what its block holds.

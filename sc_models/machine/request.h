@@ -60,17 +60,19 @@ struct Request {
     uint32_t position = 0;  // In the kernel's code.
   };
 
+  // Each stage changes the first three, so they lie together.
+  Stage stage = Stage::kL1;
+  uint64_t changed_at = 0;  // When it entered its stage.
+  std::array<uint32_t, kStageNames.size()> cycles_in{};
   uint64_t number = 0;
+  uint64_t made_at = 0;
   Origin origin;
   Kind kind = Kind::kRead;
-  Stage stage = Stage::kL1;
+  // The rest is brought up to date when observers are told.
   bool is_system = false;      // Once the address is physical.
   uint32_t partition = kNone;  // Likewise.
   uint64_t address = 0;        // Of its first byte; virtual until the MMU has passed it.
   uint32_t bytes = 0;
-  uint64_t made_at = 0;
-  uint64_t changed_at = 0;  // When it entered its stage.
-  std::array<uint32_t, kTimedStages> cycles_in{};
 
   bool reads() const {
     return kind != Kind::kWrite && kind != Kind::kGlobalWrite && kind != Kind::kLocalWrite &&

@@ -2,20 +2,31 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 namespace heddle {
 
 Launches::Launches(Probes& probes) {
   subscriptions_.add(probes.kernel_launched, [this](const KernelEvent& kernel) {
+    if (running_.empty()) counted_until_ = std::max(counted_until_, kernel.cycle());
     running_.emplace(kernel.statistics.launch, kernel);
     has_seen_[static_cast<size_t>(kernel.statistics.mode)] = true;
     launched(kernel);
   });
-  subscriptions_.add(probes.kernel_progressed,
-                     [this](const KernelEvent& kernel) { progressed(kernel); });
+  subscriptions_.add(probes.kernel_progressed, [this](const KernelEvent& kernel) {
+    count_until(kernel.cycle());
+    progressed(kernel);
+  });
   subscriptions_.add(probes.kernel_ended, [this](const KernelEvent& kernel) {
+    count_until(kernel.cycle());
     ended(kernel);
     running_.erase(kernel.statistics.launch);
   });
+}
+
+void Launches::count_until(uint64_t cycle) {
+  if (cycle > counted_until_) busy_cycles_ += cycle - std::exchange(counted_until_, cycle);
 }
 
 const KernelEvent* Launches::find(uint64_t launch) const {

@@ -37,9 +37,7 @@ LineCosts::LineCosts(Probes& probes, Launches& launches, const GpuConfig& config
   subscriptions_.add(probes.stepped, [this](const StepEvent& event) { step(event); });
   subscriptions_.add(probes.woke, this, &LineCosts::wake);
   subscriptions_.add(probes.accessed, this, &LineCosts::access);
-  subscriptions_.add(probes.request, [this](const RequestEvent& event) {
-    if (event.missed_sectors != 0 || event.request.stage == Stage::kDone) request(event);
-  });
+  subscriptions_.add(probes.request_outcome, this, &LineCosts::request);
 }
 
 void LineCosts::stop() {

@@ -54,6 +54,7 @@ struct Monitor::Parts {
     if (wants_cycle_level && gpu.launches.has_seen(Mode::kLooselyTimed) &&
         !gpu.launches.has_seen(Mode::kCycleLevel))
       warn("no kernel ran at cycle level, so there was little to record; add --mode at");
+    if (trace && trace->has_missed_all_kernels()) warn("--trace-kernels matched no launch");
     if (trace && !trace->selection.dumps.empty()) {
       warn(fmt::format("there is no dump for cycle {}: the GPU's work had ended by then",
                        trace->selection.dumps.back()));
@@ -74,7 +75,11 @@ Monitor::Monitor(GpuBase& gpu, const MonitorOptions& options) {
 }
 
 Monitor::~Monitor() {
-  if (parts_) parts_->finish();
+  if (!parts_) return;
+  const Launches& launches = parts_->gpu.launches;
+  const bool has_run =
+      launches.has_seen(Mode::kLooselyTimed) || launches.has_seen(Mode::kCycleLevel);
+  if (has_run || std::uncaught_exceptions() == 0) parts_->finish();
 }
 
 void Monitor::dump_state() {

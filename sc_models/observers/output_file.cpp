@@ -36,6 +36,14 @@ std::string target_of(const std::string& path) {
   return target;
 }
 
+// The file itself, and the place of the older one. Both are empty if it has none.
+std::pair<fs::path, fs::path> places_of(const std::string& path) {
+  std::error_code ignored;
+  if (!is_replaceable_file(path)) return {};
+  const fs::path target = fs::weakly_canonical(fs::absolute(path), ignored);
+  return {target, target.empty() ? target : fs::path(target).concat(".earlier")};
+}
+
 }  // namespace
 
 bool is_replaceable_file(const std::string& path) {
@@ -74,28 +82,44 @@ void replace_file(const std::string& path, const std::function<void(std::ostream
   if (standard_stream(path) >= 0) lseek(standard_stream(path), 0, SEEK_END);
 }
 
+void set_earlier_aside(const std::string& path) {
+  const auto [target, earlier] = places_of(path);
+  // One that a killed run has left there is the last whole result.
+  if (access(earlier.c_str(), F_OK) == 0 || std::rename(target.c_str(), earlier.c_str()) != 0)
+    std::remove(target.c_str());
+}
+
+void discard_earlier(const std::string& path) { std::remove(places_of(path).second.c_str()); }
+
+bool restore_earlier(const std::string& path) {
+  const auto [target, earlier] = places_of(path);
+  return std::rename(earlier.c_str(), target.c_str()) == 0;
+}
+
 OutputStream::OutputStream(const std::string& path, Compression compression,
                            FailureHandler on_failure)
-    : path_(path), on_failure_(std::move(on_failure)) {
+    : name_(path),
+      path_(is_replaceable_file(path) ? target_of(path) : path),
+      is_file_(is_replaceable_file(path)),
+      on_failure_(std::move(on_failure)) {
   check_writable(path);
-  if (is_replaceable_file(path)) {
-    target_ = target_of(path);
-    const std::string earlier = target_ + ".earlier";
-    // One that a killed run has left is the last whole result.
-    if (fs::exists(earlier) || std::rename(target_.c_str(), earlier.c_str()) == 0)
-      earlier_ = earlier;
-    std::remove(target_.c_str());
-  }
-  const int descriptor = standard_stream(path) >= 0
-                             ? fcntl(standard_stream(path), F_DUPFD_CLOEXEC, 0)
-                             : open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, kAnyoneMayUse);
-  if (descriptor >= 0) file_ = gzdopen(descriptor, compression == kGzip ? "wb1" : "wbT");
+  set_earlier_aside(path_);
+  descriptor_ = standard_stream(path) >= 0
+                    ? fcntl(standard_stream(path), F_DUPFD_CLOEXEC, 0)
+                    : open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, kAnyoneMayUse);
+  if (descriptor_ >= 0) file_ = gzdopen(descriptor_, compression == kGzip ? "wb1" : "wbT");
   if (file_ == nullptr) {
     const std::string message = failure(path);
-    if (!earlier_.empty()) std::rename(earlier_.c_str(), target_.c_str());
+    restore_earlier(path_);
     throw OutputError(message);
   }
   gzbuffer(file_, 2 * kFlushBytes);
+}
+
+OutputStream::~OutputStream() {
+  if (file_ == nullptr) return;
+  gzclose(file_);
+  restore_earlier(path_);
 }
 
 void OutputStream::write(std::string_view text) {
@@ -106,21 +130,24 @@ void OutputStream::write(std::string_view text) {
 
 // Each flush ends a gzip member, so that even a strict reader takes the file of a killed run.
 void OutputStream::flush() {
-  if (file_ != nullptr && std::exchange(unflushed_, 0) != 0 && gzflush(file_, Z_FINISH) != Z_OK)
+  if (file_ == nullptr || std::exchange(unflushed_, 0) == 0) return;
+  if (gzflush(file_, Z_FINISH) != Z_OK) return fail();
+  if (ending_.empty() || !is_file_) return;
+  if (pwrite(descriptor_, ending_.data(), ending_.size(), lseek(descriptor_, 0, SEEK_CUR)) < 0)
     fail();
 }
 
 void OutputStream::close() {
+  write(std::exchange(ending_, {}));
   if (file_ == nullptr) return;
   if (gzclose(std::exchange(file_, nullptr)) != Z_OK) return fail();
-  if (!earlier_.empty()) std::remove(earlier_.c_str());
+  discard_earlier(path_);
 }
 
 void OutputStream::fail() {
-  std::string message = failure(path_);
+  std::string message = failure(name_);
   if (file_ != nullptr) gzclose(std::exchange(file_, nullptr));
-  if (!earlier_.empty() && std::rename(earlier_.c_str(), target_.c_str()) == 0)
-    message += "; it holds the earlier result again";
+  if (restore_earlier(path_)) message += "; it holds the earlier result again";
   on_failure_(message);
 }
 

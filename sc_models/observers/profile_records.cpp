@@ -6,13 +6,14 @@ namespace heddle {
 namespace {
 
 constexpr std::array kSmCounters = {
-    Counter::kIssued,      Counter::kStallMemory, Counter::kThreadInstructions,
-    Counter::kWarpCycles,  Counter::kBlockCycles, Counter::kL1ReadHits,
-    Counter::kL1ReadMisses};
-constexpr std::array kChannelCounters = {Counter::kL2ReadHits,    Counter::kL2ReadMisses,
-                                         Counter::kL2WriteHits,   Counter::kL2WriteMisses,
-                                         Counter::kDramReadBytes, Counter::kDramWriteBytes,
-                                         Counter::kDramActivates};
+    Counter::kIssued,       Counter::kStallMemory, Counter::kThreadInstructions,
+    Counter::kWarpCycles,   Counter::kBlockCycles, Counter::kL1ReadHits,
+    Counter::kL1ReadMisses, Counter::kL1ReadMerges};
+constexpr std::array kChannelCounters = {Counter::kL2ReadHits,      Counter::kL2ReadMisses,
+                                         Counter::kL2ReadMerges,    Counter::kL2AtomicSectors,
+                                         Counter::kL2BypassSectors, Counter::kL2WriteHits,
+                                         Counter::kL2WriteMisses,   Counter::kDramReadBytes,
+                                         Counter::kDramWriteBytes,  Counter::kDramActivates};
 
 #define HEDDLE_COST(name) std::pair(#name, &LineCost::name)
 constexpr std::array kCosts = {HEDDLE_COST(issued),

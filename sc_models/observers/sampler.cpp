@@ -12,7 +12,7 @@ Sampler::Sampler(Probes& probes, Launches& launches, const GpuConfig& config, ui
       sample_(config),
       whole_run_(config) {
   subscriptions_.add(probes.time, [this](uint64_t cycle) { reach(cycle); });
-  subscriptions_.add(probes.request, [this](const RequestEvent& event) {
+  subscriptions_.add(probes.request_outcome, [this](const RequestEvent& event) {
     if (event.request.stage == Stage::kDone) measure(event);
   });
   subscriptions_.add(launches.launched, this, &Sampler::launch);

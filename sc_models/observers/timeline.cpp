@@ -1,4 +1,4 @@
-// The Trace Event Format's array of events, which Perfetto reads even without its closing bracket.
+// The Trace Event Format's array of events, which Perfetto reads.
 #include <fmt/format.h>
 
 #include <set>
@@ -14,13 +14,13 @@ namespace {
 // The format has only processes and their threads, and the number 0 is special in both.
 constexpr uint32_t kStreams = 1;
 constexpr uint32_t kActivity = 2;
-constexpr uint32_t kFirstSm = 3;
+constexpr uint32_t kBlocks = 3;
+constexpr uint32_t kFirstRing = 100;
+constexpr uint32_t kThreadsPerSm = 1000;
 
 struct Track {
   uint32_t process;
   uint32_t thread;
-
-  auto operator<=>(const Track&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 std::string microseconds(uint64_t nanoseconds) {
@@ -49,15 +49,14 @@ class Timeline final : public Writer {
     subscriptions_.add(gpu.launches.progressed, [this](const KernelEvent&) { file_.flush(); });
     subscriptions_.add(gpu.launches.ended, this, &Timeline::end_kernel);
     file_.write("[");
+    file_.end_with("\n]\n");
     name_process(kStreams, gpu.name + " streams");
     name_process(kActivity, gpu.name + " activity");
+    name_process(kBlocks, gpu.name + " blocks");
     file_.flush();
   }
 
-  void finish() override {
-    file_.write("\n]\n");
-    file_.close();
-  }
+  void finish() override { file_.close(); }
 
  private:
   uint64_t nanoseconds_at(uint64_t cycle) const { return gpu_.picoseconds_at(cycle) / 1000; }
@@ -75,16 +74,22 @@ class Timeline final : public Writer {
         fmt::format(R"("name":"process_sort_index","args":{{"sort_index":{}}})", process));
   }
 
-  // Perfetto takes a thread's number to be unique over all processes.
-  Track named_track(uint32_t process, const char* kind, uint32_t number) {
-    const Track track = {process, process << 16 | number};
-    if (tracks_.insert(track).second)
-      add("M", track,
-          fmt::format(R"("name":"thread_name","args":{{"name":"{} {}"}})", kind, number));
+  template <class Name>
+  Track named(Track track, Name name) {
+    if (tracks_.insert(track.thread).second)
+      add("M", track, fmt::format(R"("name":"thread_name","args":{{"name":"{}"}})", name()));
     return track;
   }
 
-  Track ring(uint32_t number) { return named_track(kStreams, "ring", number); }
+  // Perfetto wants threads' numbers to differ over all processes, and sorts them by name.
+  Track ring(uint32_t number) {
+    return named({kStreams, kFirstRing + number},
+                 [=] { return fmt::format("ring {:02}", number); });
+  }
+  Track slot(uint32_t sm, uint32_t number) {
+    return named({kBlocks, (sm + 1) * kThreadsPerSm + number},
+                 [=] { return fmt::format("SM {:03} slot {:02}", sm, number); });
+  }
 
   // `name` is JSON.
   void add_edge(const char* phase, Track track, uint64_t cycle, std::string_view name,
@@ -131,10 +136,7 @@ class Timeline final : public Writer {
   void add_block(const Residency::Stay& stay) {
     const KernelEvent* const kernel = gpu_.launches.find(stay.launch);
     if (kernel == nullptr) return;
-    const uint32_t process = kFirstSm + stay.sm;
-    if (tracks_.insert({process, process}).second)
-      name_process(process, fmt::format("SM {}", stay.sm));
-    add_span(named_track(process, "slot", stay.slot), stay.start, stay.end, names_.at(stay.launch),
+    add_span(slot(stay.sm, stay.slot), stay.start, stay.end, names_.at(stay.launch),
              fmt::format(R"("launch":{},"block":"{}","cycles":{})", stay.launch,
                          block_name(stay.block, kernel->statistics.grid), stay.end - stay.start));
   }
@@ -158,7 +160,7 @@ class Timeline final : public Writer {
   WatchedGpu& gpu_;
   OutputStream file_;
   const char* separator_ = "\n";
-  std::set<Track> tracks_;
+  std::set<uint32_t> tracks_;
   std::map<uint64_t, std::string> names_;  // Of the running kernels.
   Subscriptions subscriptions_;
 };

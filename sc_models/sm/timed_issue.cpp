@@ -200,7 +200,7 @@ ptx::StepOutcome TimedCore::step(Warp& warp, Access* access) {
     const size_t unit = static_cast<size_t>(info.unit) - static_cast<size_t>(ptx::Unit::kFp16);
     counters_[kUnitFlops[unit]] += enabled * info.flops;
   }
-  if (probes_.stepped) {
+  if (probes_.stepped && !warp.resident->is_dead) {
     probes_.stepped({event_of(warp), info, outcome.lanes, lanes,
                      static_cast<uint32_t>(instructions),
                      static_cast<uint32_t>(own.thread_instructions), outcome.splits});

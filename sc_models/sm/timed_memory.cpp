@@ -64,7 +64,7 @@ void TimedCore::send(Access& access, MemoryClient& client, unsigned group_bytes)
   occupy_memory_unit(payloads_.size());
   if (&client == &data_.client && access.request.access.kind != ptx::AccessKind::kAtomic)
     count_sectors_of(access);
-  const Request::Origin origin = probes_.request ? origin_of(access) : Request::Origin();
+  const Request::Origin origin = probes_.request_outcome ? origin_of(access) : Request::Origin();
   for (MemoryPayload* const payload : payloads_) {
     tracker_.issue(*payload, origin);
     client.port.send(*payload);

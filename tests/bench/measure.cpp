@@ -1,6 +1,7 @@
 // Reports Heddle's speed on the workloads. tools/bench builds and runs it.
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sched.h>
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -12,6 +13,7 @@
 #include <cmath>
 #include <filesystem>
 #include <fstream>
+#include <future>
 #include <limits>
 #include <sstream>
 #include <stdexcept>
@@ -137,10 +139,14 @@ void report(const std::string& size, const std::vector<std::string>& options) {
              Best(options, "overheads", "100000").figure("launch_s") * 1e6);
 }
 
-// The three take turns, so that a slow spell of the machine falls on all of them.
+// A machine's speed drifts by more than the differences sought. So the three run at once on one
+// core, where they share every slow spell, and each counts its own CPU time.
 void report_observers(const std::string& without_probes, const std::string& mode,
                       const std::string& size) {
-  constexpr int kRounds = 7;
+  cpu_set_t one_core;
+  CPU_ZERO(&one_core);
+  CPU_SET(sched_getcpu(), &one_core);
+  sched_setaffinity(0, sizeof one_core, &one_core);
   const std::string profile = HEDDLE_WORKLOAD_FOLDER "/profile.gz";
   fmt::print("{:<16}{:>20}{:>16}{:>16}\n", mode + ", " + size, "without probes: s", "observers off",
              "--profile");
@@ -152,16 +158,21 @@ void report_observers(const std::string& without_probes, const std::string& mode
     std::array commands = {plain, plain,
                            run_command({"--mode", mode, "--profile", profile}, name, size)};
     commands[0][0] = without_probes;
-    std::array<std::vector<double>, 3> seconds;
-    for (int round = 0; round < kRounds; ++round) {
-      for (size_t i = 0; i < commands.size(); ++i)
-        seconds[i].push_back(run(commands[i]).figure("device_s"));
+    std::array<std::array<double, kRuns>, 3> figures{};
+    for (int round = 0; round < kRuns; ++round) {
+      std::array<std::future<Run>, 3> runs;
+      for (size_t i = 0; i < runs.size(); ++i)
+        runs[i] = std::async(std::launch::async, run, commands[i]);
+      std::array<double, 3> seconds{};
+      for (size_t i = 0; i < runs.size(); ++i) seconds[i] = runs[i].get().figure("device_s");
+      for (size_t i = 0; i < runs.size(); ++i)
+        figures[i][round] = i == 0 ? seconds[0] : seconds[i] / seconds[i - 1];
     }
-    const auto best = [&](size_t i) { return std::ranges::min(seconds[i]); };
-    const std::array ratios = {best(1) / best(0), best(2) / best(1)};
+    for (auto& rounds : figures) std::ranges::sort(rounds);
+    const std::array ratios = {figures[1][kRuns / 2], figures[2][kRuns / 2]};
     for (size_t i = 0; i < ratios.size(); ++i) log_sums[i] += std::log(ratios[i]);
-    fmt::print("{:<16}{:>20.4f}{:>+15.1f}%{:>+15.1f}%\n", name, best(0), 100 * (ratios[0] - 1),
-               100 * (ratios[1] - 1));
+    fmt::print("{:<16}{:>20.4f}{:>+15.1f}%{:>+15.1f}%\n", name, figures[0][kRuns / 2],
+               100 * (ratios[0] - 1), 100 * (ratios[1] - 1));
     std::fflush(stdout);
   }
   fmt::print("{:<36}{:>+15.1f}%{:>+15.1f}%\n\n", "geometric mean",

@@ -137,8 +137,10 @@ void run_program(const std::vector<std::string>& command, const GpuConfig& confi
   setenv("HEDDLE_CONFIG", config.to_toml().c_str(), 1);
   check_outputs(outputs, config, config.host.devices);
   // This is the right result for a program that never uses the GPU.
-  if (!outputs.stats_path.empty() && is_replaceable_file(outputs.stats_path))
+  if (!outputs.stats_path.empty() && is_replaceable_file(outputs.stats_path)) {
+    set_earlier_aside(outputs.stats_path);
     write_stats_file(outputs.stats_path, {});
+  }
   export_outputs(outputs);
 
   std::vector<char*> arguments;

@@ -39,4 +39,17 @@ void add(Costs& sum, const Costs& costs) {
   for (size_t i = 0; i < kCostCount; ++i) sum[i] += costs[i];
 }
 
+void Elapsed::add(double start, double end) {
+  constexpr size_t kMaxSpans = 1024;
+  for (; !spans_.empty() && spans_.back().second > start; spans_.pop_back()) {
+    const auto [other_start, other_end] = spans_.back();
+    cycles_ -= other_end - other_start;
+    start = std::min(start, other_start);
+    end = std::max(end, other_end);
+  }
+  cycles_ += end - start;
+  spans_.emplace_back(start, end);
+  if (spans_.size() > kMaxSpans) spans_.pop_front();
+}
+
 }  // namespace heddle::report

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
@@ -131,12 +132,25 @@ struct Shape {
   double threads() const { return block[0] * block[1] * block[2]; }
 };
 
+// The cycles in which any of some launches ran. They are added in the order of their ends.
+class Elapsed {
+ public:
+  void add(double start, double end);
+  double cycles() const { return cycles_; }
+  double last_end() const { return spans_.empty() ? 0 : spans_.back().second; }
+
+ private:
+  std::deque<std::pair<double, double>> spans_;  // The latest; no two overlap.
+  double cycles_ = 0;
+};
+
 // All launches of one name in one mode.
 struct Kernel {
   std::string name;
   bool is_cycle_level = false;
   double launches = 0;
   double cycles = 0;
+  Elapsed elapsed;
   double warp_instructions = 0;
   double thread_instructions = 0;
   double stopped = 0;  // Launches that a fault, a reset or the cycle limit ended.
@@ -157,6 +171,7 @@ struct Run {
   bool lost_detail = false;  // Something did not fit the reader's memory.
   std::vector<Kernel> kernels;
   Activity activity;  // Of all kernels.
+  Elapsed elapsed;
   std::map<uint64_t, Source> sources;
   std::map<uint64_t, std::vector<CodeRow>> codes;
 };

@@ -43,13 +43,14 @@ struct MonitorOptions {
 class Monitor {
  public:
   // Make it before the simulation starts, and destroy it before the GPU. Throws ConfigError or
-  // OutputError, and has then changed no file.
+  // OutputError, and has then lost no older result.
   Monitor(GpuBase& gpu, const MonitorOptions& options);
-  // Finishes, if that has not been done.
+  // Finishes, if that has not been done. But if an exception ends the run before any kernel, older
+  // results come back.
   ~Monitor();
 
-  // Adds every queue's contents to the trace. Requests have their details only if the options name
-  // a cycle to dump at, a profile or a stream of requests.
+  // Adds every queue's contents to the trace. Requests have all their details only if the options
+  // name a cycle to dump at, or a stream of requests.
   void dump_state();
 
   // Stops watching, and completes the files. Throws OutputError if any write has failed.

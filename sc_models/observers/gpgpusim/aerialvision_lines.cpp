@@ -1,9 +1,11 @@
 // AerialVision's file of costs by PTX line, and the PTX that it refers to.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
 #include <filesystem>
 #include <ostream>
+#include <set>
 
 #include "sc_models/observers/options.h"
 #include "sc_models/observers/watched_gpu.h"
@@ -29,14 +31,21 @@ class Lines final : public Writer {
     subscriptions_.add(gpu.line_costs().counted, this, &Lines::add);
   }
 
-  void finish() override { write_costs(); }
+  void finish() override {
+    write_costs();
+    if (!has_failed_) std::ranges::for_each(written_, discard_earlier);
+  }
 
  private:
   void write(const std::string& name, const std::function<void(std::ostream&)>& fill) {
+    if (has_failed_) return;
+    const std::string path = folder_ / name;
     try {
-      if (!has_failed_) replace_file(std::filesystem::path(gpu_.options.aerialvision) / name, fill);
+      if (written_.insert(path).second) set_earlier_aside(path);
+      replace_file(path, fill);
     } catch (const OutputError& error) {
       has_failed_ = true;
+      std::ranges::for_each(written_, restore_earlier);
       gpu_.on_failure(error.what());
     }
   }
@@ -75,6 +84,8 @@ class Lines final : public Writer {
   }
 
   WatchedGpu& gpu_;
+  const std::filesystem::path folder_ = std::filesystem::absolute(gpu_.options.aerialvision);
+  std::set<std::string> written_;
   HostClock::time_point next_write_;
   bool has_failed_ = false;
   std::map<size_t, size_t> modules_;  // By the hash of their text.

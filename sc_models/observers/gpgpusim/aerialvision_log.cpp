@@ -13,6 +13,7 @@ namespace {
 constexpr uint64_t kSectorBytes = 32;
 constexpr unsigned kLanesPerBin = 4;
 constexpr unsigned kWarpsPerBin = 32;
+constexpr unsigned kMaxWarpBins = 64;  // Then they go round.
 // The viewer has names for 15 stages. These are the nearest for each of Stage.
 constexpr size_t kViewerStages = 15;
 constexpr std::array<size_t, kTimedStages> kViewerStageOf = {3, 3, 3, 5, 5, 9, 9, 12};
@@ -41,7 +42,7 @@ class Log final : public Writer {
       if (warp.sm == 0) dynamic_numbers_[warp.warp] = started_warps_++;
     });
     subscriptions_.add(gpu.probes.stepped, this, &Log::count_step);
-    subscriptions_.add(gpu.probes.request, this, &Log::count_reply);
+    subscriptions_.add(gpu.probes.request_outcome, this, &Log::count_reply);
     subscriptions_.add(gpu.probes.dram, [this](const DramEvent& event) {
       if (event.bytes == 0) return;
       Values& accesses = bank_accesses_[event.command == DramEvent::kWrite ? 1 : 0];
@@ -79,7 +80,7 @@ class Log final : public Writer {
     recent_.threads_by_line[event.sm][listing.at(event.step.position).ptx_line] += lanes;
     if (event.sm != 0) return;
     ++recent_.by_slot[event.warp];
-    const size_t bin = dynamic_numbers_[event.warp] / kWarpsPerBin;
+    const size_t bin = dynamic_numbers_[event.warp] / kWarpsPerBin % kMaxWarpBins;
     if (bin >= recent_.by_dynamic_number.size()) recent_.by_dynamic_number.resize(bin + 1);
     ++recent_.by_dynamic_number[bin];
   }

@@ -51,17 +51,14 @@ class Statistics final : public Writer {
   }
 
   void launch(const KernelEvent& kernel) {
-    if (gpu_.launches.running().size() != 1) return;
-    counted_until_ = std::max(counted_until_, kernel.cycle());
-    if (kernel.statistics.mode != Mode::kCycleLevel) return;
+    if (gpu_.launches.running().size() != 1 || kernel.statistics.mode != Mode::kCycleLevel) return;
     counters_before_ = read_counters();
   }
 
   // The totals count what overlapping kernels share only once.
   void end(const KernelEvent& kernel) {
     const KernelStatistics& own = kernel.statistics;
-    const uint64_t cycles = kernel.cycle() - std::min(counted_until_, kernel.cycle());
-    counted_until_ += cycles;
+    const uint64_t cycles = gpu_.launches.busy_cycles() - cycles_;
     cycles_ += cycles;
     kernel_cycles_ += own.cycles;
     thread_instructions_ += own.thread_instructions;
@@ -173,7 +170,6 @@ class Statistics final : public Writer {
   const HostClock::time_point began_at_ = HostClock::now();
   std::string text_;
   bool has_failed_ = false;
-  uint64_t counted_until_ = 0;
   uint64_t cycles_ = 0;         // In which any kernel ran.
   uint64_t timed_cycles_ = 0;   // Of those, at cycle level.
   uint64_t kernel_cycles_ = 0;  // Each kernel's own, summed.

@@ -52,7 +52,6 @@ class Progress {
 
   void end(const KernelEvent& kernel) {
     print(kernel);
-    ended_cycles_ += kernel.statistics.cycles;
     ended_instructions_ += kernel.statistics.thread_instructions;
   }
 
@@ -63,10 +62,9 @@ class Progress {
 
   void print(const KernelEvent& kernel) {
     printed_at_ = HostClock::now();
-    uint64_t cycles = ended_cycles_;
+    const uint64_t cycles = trace_.gpu.launches.busy_cycles();
     uint64_t instructions = ended_instructions_;
     for (const auto& [launch, running] : trace_.gpu.launches.running()) {
-      cycles += running.statistics.cycles;
       instructions += running.statistics.thread_instructions;
     }
     const double seconds = seconds_since(began_at_);
@@ -81,7 +79,6 @@ class Progress {
   Trace& trace_;
   const HostClock::time_point began_at_ = HostClock::now();
   HostClock::time_point printed_at_ = began_at_;
-  uint64_t ended_cycles_ = 0;
   uint64_t ended_instructions_ = 0;
 };
 

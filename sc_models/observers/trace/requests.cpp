@@ -76,8 +76,10 @@ void print_state(Trace& trace, const BlockState& block) {
 void Trace::add_request_streams() {
   if (selection.has(Stream::kMemory) || selection.has(Stream::kCrossbar) ||
       selection.has(Stream::kL2) || selection.has(Stream::kDram) || !selection.dumps.empty()) {
-    subscriptions_.add(gpu.probes.request,
-                       [this](const RequestEvent& event) { print_request(*this, event); });
+    for (Signal<RequestEvent>* const signal :
+         {&gpu.probes.request_outcome, &gpu.probes.request_moved})
+      subscriptions_.add(*signal,
+                         [this](const RequestEvent& event) { print_request(*this, event); });
   }
   if (selection.has(Stream::kDram))
     subscriptions_.add(gpu.probes.dram,

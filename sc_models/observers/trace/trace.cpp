@@ -14,7 +14,7 @@ Trace::Trace(WatchedGpu& watched)
     const KernelStatistics& launched = kernel.statistics;
     if (selection.kernels.empty()) return;
     if (selection.kernels.selects(launched.launch, launched.name, ptx::demangled(launched.name)))
-      selected_launches_.insert(launched.launch);
+      has_selected_ = selected_launches_.insert(launched.launch).second;
   });
   if (selection.has(Stream::kLiveness)) add_liveness();
   if (selection.has(Stream::kCommands)) add_commands();

@@ -31,6 +31,7 @@ class Trace final : public Writer {
   }
 
   void dump_state();
+  bool has_missed_all_kernels() const { return !selection.kernels.empty() && !has_selected_; }
   void finish() override { file_.close(); }
 
   WatchedGpu& gpu;
@@ -46,6 +47,7 @@ class Trace final : public Writer {
 
   OutputStream file_;
   std::set<uint64_t> selected_launches_;  // Those that are running.
+  bool has_selected_ = false;
   Subscriptions subscriptions_;
 };
 

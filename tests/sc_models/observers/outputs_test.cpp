@@ -1,4 +1,6 @@
 // What holds for all outputs: they change nothing, and they fail well.
+#include <sys/resource.h>
+
 #include <filesystem>
 
 #include "observed_run.h"
@@ -56,6 +58,33 @@ TEST_F(Outputs, BadOptionsAreRefusedAndLeaveOlderResultsAlone) {
   }
 }
 
+TEST_F(Outputs, ALaunchThatIsRefusedLeavesOlderResultsAlone) {
+  folder_.write("p.gz", "older");
+  folder_.write("s.json", "older");
+  output_of("sed 's/block = 64/block = 64, shared_memory = \"95 KiB\"/' b.toml > large.toml");
+  EXPECT_EQ(shell(command("--profile p.gz large.toml")).status, 2);
+  EXPECT_EQ(output_of("cat p.gz* s.json*"), "olderolder");
+}
+
+TEST_F(Outputs, MemoryDoesNotGrowWithTheRun) {
+  const auto peak_kilobytes = [this](int launches) {
+    folder_.write(
+        "many.toml",
+        fmt::format(
+            "schema = 1\nptx = 'k.ptx'\nbuffers.in = {{ type = 'u32', count = 1 }}\n"
+            "launch = [{{ kernel = 'other', grid = 1, block = 1, args = ['in'], repeat = {} }}]",
+            launches));
+    output_of(
+        "heddle run --mode at --set sm.count=2 --profile p.gz --timeline t.json --vcd w.vcd "
+        "many.toml");
+    rusage children{};
+    getrusage(RUSAGE_CHILDREN, &children);
+    return children.ru_maxrss;
+  };
+  const long few = peak_kilobytes(2500);
+  EXPECT_LT(peak_kilobytes(7500), few + 2000);
+}
+
 TEST_F(Outputs, AFullDiskIsReportedAtOnceAndEndsInAnError) {
   for (const char* option : kFileOptions) {
     const Outcome outcome = shell(command(fmt::format("--mode at {} /dev/full b.toml", option)));
@@ -89,10 +118,12 @@ TEST_F(Outputs, AKilledRunLeavesReadableFilesAndTheOlderResult) {
       "spin.toml",
       "schema = 1\nptx = 'spin.ptx'\nlaunch = [{ kernel = 'spin', grid = 1, block = 32 }]");
   folder_.write("p.gz", "older");
-  shell(command("--mode at --profile p.gz --trace liveness --trace-file trace spin.toml") +
+  shell(command("--mode at --profile p.gz --timeline t.json --trace liveness --trace-file trace "
+                "spin.toml") +
         " & until gzip -dc p.gz | grep -q '\"lines\"'; do kill -0 $! || exit; sleep 0.05; done; "
         "kill -9 $!; wait");
   EXPECT_EQ(folder_.read("p.gz.earlier"), "older");
+  EXPECT_THAT(nlohmann::json::parse(folder_.read("t.json")).dump(), HasSubstr(R"("name":"spin")"));
   EXPECT_GE(profile("sample").size(), 10);
   EXPECT_THAT(profile("end"), testing::IsEmpty());
   EXPECT_THAT(folder_.read("trace"), HasSubstr("start launch=1 block=(0,0,0)"));

@@ -21,7 +21,9 @@ TEST_P(ObservedProgram, RunsAsItDoesUnobserved) {
                                  "--profile p.gz --timeline t.json --vcd w.vcd --aerialvision av "
                                  "--trace all --trace-file trace --trace-kernels 1-3 --dump-at 1" +
                                  program);
+  EXPECT_EQ(plain.status, std::string_view(GetParam()).starts_with("faults") ? 7 : 0);
   EXPECT_EQ(observed.status, plain.status);
+  EXPECT_EQ(observed.out, plain.out);
   EXPECT_EQ(observed.err, plain.err);
   ASSERT_GT(kernels().size(), 0);
   EXPECT_TRUE(folder_.read("s.json") == unobserved);
@@ -56,6 +58,14 @@ TEST_F(ObservedPlatforms, EachGpuHasFilesOfItsOwn) {
 
 TEST_F(ObservedPlatforms, AProgramDoesNotStartIfAnOutputIsUnwritable) {
   expect_refused(R"(heddle run --profile absent/p.gz "$EXAMPLES"/primes)", 2, "absent/p.gz");
+}
+
+TEST_F(ObservedPlatforms, AProgramThatDiesLeavesTheOlderStatistics) {
+  folder_.write("s.json", "older");
+  shell("heddle run --stats s.json sh -c 'kill -9 $$'");
+  EXPECT_EQ(folder_.read("s.json.earlier"), "older");
+  output_of(R"(heddle run --stats s.json "$EXAMPLES"/primes)");
+  EXPECT_EQ(output_of("ls s.json*"), "s.json\n");
 }
 
 TEST_F(ObservedPlatforms, AProgramEndsInAnErrorAfterAFullDisk) {

@@ -18,12 +18,13 @@ class Timelines : public ObservedRun, public testing::WithParamInterface<const c
 
 TEST_P(Timelines, PerfettosHasStreamsCopiesKernelsAndBlocks) {
   const TraceLines finishes = with_action(record("--timeline t.json"), "finish");
-  std::map<int, std::string> processes;
+  std::map<int, std::string> processes, tracks;
   std::map<int, double> track_free_at;
   std::vector<json> edges, blocks;
   uint64_t uploaded = 0;
   for (const json& event : json::parse(folder_.read("t.json"))) {
     if (event["name"] == "process_name") processes[event["pid"]] = event["args"]["name"];
+    if (event["name"] == "thread_name") tracks[event["tid"]] = event["args"]["name"];
     if (event["name"] == "copy host to device") uploaded += event["args"]["bytes"].get<uint64_t>();
     if (event["ph"] == "B" || event["ph"] == "E") {
       if (event["name"] != "wait") edges.push_back(event);
@@ -48,7 +49,8 @@ TEST_P(Timelines, PerfettosHasStreamsCopiesKernelsAndBlocks) {
   }
   ASSERT_EQ(blocks.size(), 2 * kBlocks + 1);
   for (size_t i = 0; i < blocks.size(); ++i) {
-    EXPECT_EQ(processes[blocks[i]["pid"]], fmt::format("SM {}", finishes.at(i).block.back()));
+    EXPECT_EQ(tracks[blocks[i]["tid"]],
+              fmt::format("SM 00{} slot 0{}", finishes.at(i).block.back(), finishes[i]["slot"]));
     EXPECT_EQ(blocks[i]["args"]["block"], finishes[i].fields.at("block"));
     EXPECT_NEAR(blocks[i]["dur"].get<double>() * kCyclesPerMicrosecond, finishes[i]["cycles"], 2);
   }

@@ -286,6 +286,11 @@ TEST_F(Filters, ByKernel) {
   }
 }
 
+TEST_F(Filters, SayIfNoKernelMatched) {
+  EXPECT_THAT(shell(command("--trace liveness --trace-kernels wrok b.toml")).err,
+              HasSubstr("--trace-kernels matched no launch"));
+}
+
 using Dump = ObservedRun;
 
 TEST_F(Dump, ShowsEveryMissInFlight) {

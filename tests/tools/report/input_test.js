@@ -157,6 +157,45 @@ test('kernels that overlap share their samples, and say so', () => {
   assert.match(run.kernels[0].notes.join(), /overlapped/);
 });
 
+test('launches that overlap count their time once', () => {
+  const withSecondAt = (name, start_cycle) => {
+    const [first, second] = [1, 2].map((number) => launch({
+                                         launch: number,
+                                         mode: 'lt',
+                                         code: undefined,
+                                         start_cycle: number === 1 ? 0 : start_cycle
+                                       }));
+    return write(
+        name,
+        plain([preamble()[0], first[0], second[0], first.at(-1), second.at(-1), {type: 'end'}]));
+  };
+  const summary = outputOf('report', withSecondAt('serial', 20000), withSecondAt('streams', 0));
+  assert.match(summary, /A = serial: 2 launches of 1 kernel, 22,000 cycles/);
+  assert.match(summary, /B = streams: 2 launches of 1 kernel, 11,000 cycles/);
+  assert.match(summary, /is 2.00× faster in B; its launches overlap/);
+});
+
+test('a kernel is not blamed for the conflicts of one that it overlaps', () => {
+  const guilty = launch({
+    rates: {'shared.conflicts': 1.5, 'shared.accesses': 0.1},
+    costs: {shared_conflicts: {shared: 15000}}
+  });
+  const other = launch({launch: 2, name: 'other', costs: {issued: {load: 1}}});
+  const {run} =
+      reportOn(plain([...preamble(), other[0], ...guilty, ...other.slice(-2), {type: 'end'}]));
+  const isBlamed =
+      (kernel) => [kernel.label, kernel.findings.some(({title}) => title === 'Bank conflicts')];
+  assert.deepEqual(Object.fromEntries(run.kernels.map(isBlamed)), {k: true, other: false});
+});
+
+test('overloads have labels of their own', () => {
+  const {run} = reportOn(plain([
+    ...preamble(), ...launch(), ...launch({launch: 2, name: '_Z1kPd', start_cycle: 20000}),
+    {type: 'end'}
+  ]));
+  assert.deepEqual(run.kernels.map(({label}) => label).sort(), ['k #1', 'k #2']);
+});
+
 test('loosely timed launches and statistics show what they have', () => {
   const records = launch({mode: 'lt', code: undefined});
   const loose = reportOn(plain([preamble()[0], records[0], records.at(-1), {type: 'end'}]));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "sc_models/config/keys.h"
 #include "tools/report/analysis/limiters.h"
@@ -71,7 +72,8 @@ KernelReport report_on(const Run& run, const Kernel& kernel, double all_cycles, 
                       .label = kernel_label(kernel.name),
                       .mode = kernel.is_cycle_level ? "at" : "lt",
                       .cycles = kernel.cycles,
-                      .seconds = kernel.cycles / figures.peaks.clock,
+                      .elapsed = kernel.elapsed.cycles(),
+                      .seconds = kernel.elapsed.cycles() / figures.peaks.clock,
                       .is_partial = kernel.unended + kernel.stopped > 0,
                       .findings = find_limiters(figures),
                       .notes = notes_on(figures),
@@ -86,6 +88,18 @@ KernelReport report_on(const Run& run, const Kernel& kernel, double all_cycles, 
                   counted(kernel.shape.threads(), "thread", "threads"));
   if (in_detail) report.tables = tables_of(figures, report.metrics);
   return report;
+}
+
+// Overloads have one label, and so do long names that differ only at the end.
+void tell_labels_apart(std::vector<KernelReport>& kernels) {
+  std::map<std::string, std::set<std::string>> names;
+  for (const KernelReport& kernel : kernels) names[kernel.label].insert(kernel.name);
+  for (KernelReport& kernel : kernels) {
+    const std::set<std::string>& alike = names[kernel.label];
+    if (alike.size() > 1)
+      kernel.label +=
+          fmt::format(" #{}", 1 + std::distance(alike.begin(), alike.find(kernel.name)));
+  }
 }
 
 Table overview(const std::vector<KernelReport>& kernels) {
@@ -140,9 +154,10 @@ RunReport analyse(const Run& run) {
     report.kernels.push_back(
         report_on(run, *entry.second, cycles, report.kernels.size() < kDetailedKernels));
   }
+  tell_labels_apart(report.kernels);
   report.facts = fmt::format("{} of {}, {} cycles", counted(launches, "launch", "launches"),
                              counted(static_cast<double>(run.kernels.size()), "kernel", "kernels"),
-                             whole(cycles));
+                             whole(run.elapsed.cycles()));
 
   Table configuration{"configuration", "Configuration", {{"Key"}, {"Value"}}};
   if (run.config) {

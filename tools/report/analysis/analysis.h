@@ -38,6 +38,7 @@ struct KernelReport {
   std::string label;
   std::string mode;
   double cycles = 0;
+  double elapsed = 0;  // Cycles in which any of its launches ran.
   double seconds = kUnknown;
   bool is_partial = false;
   std::string facts;

@@ -38,7 +38,7 @@ std::vector<Pair> match(const RunReport& before, const RunReport& after) {
 // The clocks may differ, so time counts where both runs have it.
 double speed_up(const KernelReport& before, const KernelReport& after) {
   const double by_time = ratio(before.seconds, after.seconds);
-  return std::isnan(by_time) ? ratio(before.cycles, after.cycles) : by_time;
+  return std::isnan(by_time) ? ratio(before.elapsed, after.elapsed) : by_time;
 }
 
 std::string describe(const KernelReport& before, const KernelReport& after) {
@@ -52,6 +52,8 @@ std::string describe(const KernelReport& before, const KernelReport& after) {
                                                 : fmt::format("; its limiter changed from {} to {}",
                                                               before.limiter(), after.limiter());
   }
+  if (before.elapsed < before.cycles || after.elapsed < after.cycles)
+    text += "; its launches overlap";
   if (before.mode != after.mode) text += "; the modes differ";
   if (before.is_partial || after.is_partial) text += "; it did not finish in both";
   return fmt::format("{} {}.", before.label, text);
@@ -99,8 +101,8 @@ Comparison compare(const RunReport& before, const RunReport& after) {
   for (const auto& [a, b] : match(before, after)) {
     const std::string& label = (a != nullptr ? a : b)->label;
     const bool is_in_both = a != nullptr && b != nullptr;
-    kernels.rows.push_back({label, a != nullptr ? a->cycles : kUnknown,
-                            b != nullptr ? b->cycles : kUnknown,
+    kernels.rows.push_back({label, a != nullptr ? a->elapsed : kUnknown,
+                            b != nullptr ? b->elapsed : kUnknown,
                             is_in_both ? speed_up(*a, *b) : kUnknown,
                             a != nullptr ? a->limiter() : "", b != nullptr ? b->limiter() : ""});
     if (is_in_both) add_metrics(metrics, *a, *b);

@@ -132,14 +132,18 @@ std::vector<Table> time_tables(const Run& run, const Activity& activity) {
        {Heat{"sm_issue", "Issue slots used", {"sm.issued"}, {}, slots},
         Heat{"sm_memory_stalls", "Waiting for memory", {"sm.stall_memory"}, {}, slots},
         Heat{"sm_occupancy", "Occupancy", {"sm.warp_cycles"}, {}, peaks.warps_per_sm},
-        Heat{"sm_l1_hits", "L1 hit rate", {"l1.read_hits"}, {"l1.read_hits", "l1.read_misses"}}}) {
+        Heat{"sm_l1_hits",
+             "L1 hit rate",
+             {"l1.read_hits"},
+             {"l1.read_hits", "l1.read_misses", "l1.read_merges"}}}) {
     tables.push_back(heat_map(activity, heat, &Interval::sms, "SM", run.config->sm.count));
   }
   const uint32_t channels = run.config->memory.channels;
   for (const Heat& heat :
        {Heat{"channel_l2",
              "L2 use",
-             {"l2.read_hits", "l2.read_misses", "l2.write_hits", "l2.write_misses"},
+             {"l2.read_hits", "l2.read_misses", "l2.read_merges", "l2.write_hits",
+              "l2.write_misses", "l2.atomic_sectors", "l2.bypass_sectors"},
              {},
              peaks.l2 / kSectorBytes / channels},
         Heat{"channel_dram",
@@ -150,7 +154,7 @@ std::vector<Table> time_tables(const Run& run, const Activity& activity) {
         Heat{"channel_l2_hits",
              "L2 read hit rate",
              {"l2.read_hits"},
-             {"l2.read_hits", "l2.read_misses"}}}) {
+             {"l2.read_hits", "l2.read_misses", "l2.read_merges"}}}) {
     tables.push_back(heat_map(activity, heat, &Interval::channels, "Channel", channels));
   }
   return tables;

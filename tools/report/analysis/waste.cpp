@@ -39,8 +39,16 @@ Measure unless_atomic(const Measure& measure) {
   return only([](const CodeRow& row) { return !is_atomic(row); }, measure);
 }
 
+// The counters of kernels that overlap are shared, but their lines are their own.
+double own_part(const Figures& figures, const Measure& measure, double counted) {
+  if (!figures.kernel.overlapped || figures.kernel.costs.empty() || counted <= 0) return 1;
+  return std::min(total(figures.run, figures.kernel, measure) / counted, 1.0);
+}
+
 double conflict_share(const Figures& figures) {
-  return ratio(figures.counters["shared.conflicts"], figures.counters["sm.busy_cycles"]);
+  const double conflicts = figures.counters["shared.conflicts"];
+  return ratio(conflicts * own_part(figures, cost(kSharedConflicts), conflicts),
+               figures.counters["sm.busy_cycles"]);
 }
 
 Waste bank_conflicts(const Figures& figures) {
@@ -62,8 +70,9 @@ Waste bank_conflicts(const Figures& figures) {
 Waste uncoalesced_access(const Figures& figures) {
   const Counts& counters = figures.counters;
   const double needed = counters["global.ideal_sectors"];
-  const double wasted =
-      (counters["global.sectors"] - needed) * (1 - atomic_part(figures, wasted_sectors()));
+  const double beyond = counters["global.sectors"] - needed;
+  const double wasted = beyond * own_part(figures, wasted_sectors(), beyond) *
+                        (1 - atomic_part(figures, wasted_sectors()));
   if (!(ratio(needed + wasted, needed) >= kUncoalesced)) return {};
 
   // A cache may serve the unused bytes to a later access, and then they cost nothing beyond it.
@@ -110,7 +119,8 @@ std::string lanes_evidence(const Figures& figures) {
 Waste divergence(const Figures& figures) {
   const double splits = figures.counters["sm.divergent_branches"];
   if (splits == 0) return {};
-  return {cost_of_idle_lanes(figures, 1 - figures.lane_use / lanes_present(figures)),
+  return {cost_of_idle_lanes(figures, 1 - figures.lane_use / lanes_present(figures)) *
+              own_part(figures, cost(kDivergentBranches), splits),
           {"Divergence",
            "The lanes of a warp take different paths, which run one after the other.",
            {lanes_evidence(figures), "branches split a warp " + counted(splits, "time", "times")},

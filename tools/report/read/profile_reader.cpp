@@ -147,7 +147,8 @@ void ProfileReader::read_lines(const Field& record) {
 void ProfileReader::read_kernel(const Field& record) {
   const auto launch = find_launch(record);
   Kernel& kernel = run_.kernels[launch->second.kernel];
-  RunBuilder::end_launch(kernel, launch->second.shape, add_result(kernel, record));
+  builder_.end_launch(kernel, launch->second.shape, launch->second.start,
+                      add_result(kernel, record));
   running_.erase(launch);
 }
 
@@ -164,7 +165,7 @@ void ProfileReader::finish() {
     ++kernel.unended;
     kernel.warp_instructions += launch.sampled["sm.warp_instructions"];
     kernel.thread_instructions += launch.sampled["sm.thread_instructions"];
-    RunBuilder::end_launch(kernel, launch.shape, launch.sampled["cycles"]);
+    builder_.end_launch(kernel, launch.shape, launch.start, launch.sampled["cycles"]);
   }
 }
 

@@ -54,7 +54,9 @@ void read_statistics(LineReader& lines, Run& run) {
   const auto add_kernel = [&](const Field& entry) {
     Kernel& kernel = run.kernels[builder.add_launch(entry)];
     const double cycles = add_result(kernel, entry);
-    RunBuilder::end_launch(kernel, read_shape(entry), cycles);
+    const Field start = entry["start_cycle"];
+    builder.end_launch(kernel, read_shape(entry),
+                       start.is_present() ? start.count() : run.elapsed.last_end(), cycles);
     if (entry["counters"].is_present())
       kernel.activity.total.add({cycles, builder.read_counters(entry["counters"])});
   };

@@ -17,7 +17,7 @@ std::array<double, 3> read_dimensions(const Field& field) {
 
 // The most that a point can come to, whatever is merged into it later.
 size_t point_bytes(const GpuConfig& config) {
-  constexpr size_t kSharedCounters = 7;
+  constexpr size_t kSharedCounters = 10;
   return kMaxCounters * kMapEntryBytes / 2 +
          kSharedCounters * sizeof(double) * (config.sm.count + config.memory.channels);
 }
@@ -63,7 +63,9 @@ size_t RunBuilder::add_launch(const Field& record) {
   return entry->second;
 }
 
-void RunBuilder::end_launch(Kernel& kernel, const Shape& shape, double cycles) {
+void RunBuilder::end_launch(Kernel& kernel, const Shape& shape, double start, double cycles) {
+  kernel.elapsed.add(start, start + cycles);
+  run_.elapsed.add(start, start + cycles);
   kernel.cycles += cycles;
   if (kernel.longest >= 0 &&
       (shape.grid != kernel.shape.grid || shape.block != kernel.shape.block ||

@@ -20,7 +20,7 @@ class RunBuilder {
 
   // Counts a launch, and returns the position of its kernel in the run.
   size_t add_launch(const Field& record);
-  static void end_launch(Kernel& kernel, const Shape& shape, double cycles);
+  void end_launch(Kernel& kernel, const Shape& shape, double start, double cycles);
   void add_sample(Activity& activity, const Interval& sample, const Latency& latency);
   Counts read_counters(const Field& counters);
 

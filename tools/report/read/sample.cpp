@@ -49,12 +49,13 @@ Distributions read_rows(const Field& rows, std::initializer_list<uint32_t> limit
 Shares read_sm_shares(const Field& sms, const GpuConfig& config) {
   return read_shares(sms, config.sm.count,
                      {"sm.issued", "sm.stall_memory", "sm.warp_cycles", "sm.block_cycles",
-                      "l1.read_hits", "l1.read_misses"});
+                      "l1.read_hits", "l1.read_misses", "l1.read_merges"});
 }
 
 Shares read_channel_shares(const Field& channels, const GpuConfig& config) {
   return read_shares(channels, config.memory.channels,
-                     {"l2.read_hits", "l2.read_misses", "l2.write_hits", "l2.write_misses",
+                     {"l2.read_hits", "l2.read_misses", "l2.read_merges", "l2.write_hits",
+                      "l2.write_misses", "l2.atomic_sectors", "l2.bypass_sectors",
                       "dram.read_bytes", "dram.write_bytes", "dram.activates"});
 }
 

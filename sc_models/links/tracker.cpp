@@ -60,6 +60,8 @@ void Tracker::publish(MemoryPayload& payload, RequestEvent::Action action,
                       uint32_t missed_sectors) const {
   Request& request = payload.request;
   refresh(payload);
+  // Those of printf and malloc have no instruction to say so.
+  if (place_.sm != kNone) request.origin.sm = place_.sm;
   // What the MMU refuses comes back with its virtual address.
   const bool is_done = request.stage == Stage::kDone;
   const bool is_physical = is_done ? payload.is_response_ok() : request.stage > Stage::kMmu;

@@ -41,8 +41,8 @@ TEST_P(ObservedProgram, RunsAsItDoesUnobserved) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Programs, ObservedProgram,
-                         testing::Values("textures", "tensor", "language", "graphs",
-                                         "faults trap"));
+                         testing::Values("textures", "tensor", "language", "graphs", "surfaces",
+                                         "lifetime printf", "faults trap"));
 
 using ObservedPlatforms = ObservedRun;
 

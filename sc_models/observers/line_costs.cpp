@@ -74,8 +74,10 @@ void LineCosts::blame_lost_lanes(Warp& warp, ptx::LaneMask lanes, uint32_t lane_
     return lanes == split.lanes || (lanes & ~split.lanes) != 0;
   };
   while (!warp.splits.empty() && is_over(warp.splits.back())) warp.splits.pop_back();
-  for (auto split = warp.splits.rbegin(); split != warp.splits.rend(); ++split)
-    split->branch->lost_lanes += split->lane_count - std::exchange(lane_count, split->lane_count);
+  for (size_t depth = warp.splits.size(); depth-- > 0;) {
+    const Split& split = warp.splits[depth];
+    split.branch->lost_lanes += split.lane_count - std::exchange(lane_count, split.lane_count);
+  }
 }
 
 void LineCosts::wake(const WakeEvent& event) {

@@ -13,9 +13,8 @@ std::string number_or_none(uint32_t number) {
 }
 
 std::string describe(const Request& request) {
-  const std::string what =
-      fmt::format("address={}{:#x} size={}", request.is_system ? "sysmem:" : "", request.address,
-                  request.bytes);
+  std::string what = fmt::format("address={}{:#x} size={}", request.is_system ? "sysmem:" : "",
+                                 request.address, request.bytes);
   if (request.number == 0) return what;
   return fmt::format("request={} sm={} warp={} partition={} kind={} {} state={} since={}",
                      request.number, number_or_none(request.origin.sm),

@@ -21,6 +21,7 @@ add_library(heddle_ptx STATIC
   exec/warp_calls.cpp
   exec/warp_steps.cpp
   exec/warp_waits.cpp
+  exec/warp_watching.cpp
   grid.cpp
   isa/accesses.cpp
   isa/addresses.cpp

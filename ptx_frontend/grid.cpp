@@ -17,6 +17,7 @@ Grid::~Grid() = default;
 const Kernel& Grid::kernel() const { return state_->kernel; }
 const Launch& Grid::launch() const { return state_->launch; }
 KernelOutput& Grid::output() { return state_->output; }
+bool Grid::is_gated() const { return state_->watching.gate != nullptr; }
 
 Block& Grid::start(const Placement& placement, MemoryPorts ports) {
   if (state_->idle_blocks.empty()) {

@@ -42,6 +42,9 @@ class Block {
   // Its block and thread numbers, and the source line that it has reached.
   virtual std::string describe(unsigned warp) = 0;
   virtual void retire() = 0;
+  // If Grid::is_gated(), before each step. Returns the step that may go ahead, which may no longer
+  // be the one that next_step() gave, or null if the gate holds the warp.
+  virtual const StepInfo* pass_gate(unsigned warp) = 0;
 };
 
 // One launch of a kernel. Blocks are made when they start, so memory follows the number resident.
@@ -54,6 +57,9 @@ class Grid {
   const Kernel& kernel() const;
   const Launch& launch() const;
   KernelOutput& output();
+  bool is_gated() const;
+  // For watchers and gates, which know the executor.
+  GridState& state() { return *state_; }
 
   // The block belongs to the grid, and is gone when it has finished.
   Block& start(const Placement& placement, MemoryPorts ports);

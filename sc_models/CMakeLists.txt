@@ -4,6 +4,7 @@ target_include_directories(heddle_headers
 
 add_subdirectory(config)
 add_subdirectory(observers)
+add_subdirectory(debugger)
 
 add_library(heddle_gpu STATIC
   caches/caches.cpp

@@ -8,7 +8,8 @@ enum ExitStatus : int {
   kExitFailed = 1,    // A testbench failed, or a kernel cannot run.
   kExitBadInput = 2,  // Bad usage, or a bad file.
   kExitCycleLimit = 3,
-  kExitCannot = 4,  // Anything else that Heddle cannot do.
+  kExitCannot = 4,    // Anything else that Heddle cannot do.
+  kExitFindings = 5,  // Of --check.
 };
 
 }  // namespace heddle

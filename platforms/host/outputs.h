@@ -12,6 +12,7 @@ namespace heddle {
 struct Outputs {
   std::string stats_path;  // Empty for none.
   MonitorOptions monitor;
+  std::string checks;  // As --check takes them.
 };
 
 struct MonitorOption {

@@ -23,7 +23,8 @@ RunningBlock::RunningBlock(GridState& grid) : grid_(grid) {
   shared_.reserve(shared_bytes);
   block_bank_.reserve(kernel.code->banks[static_cast<size_t>(Bank::kBlock)].bytes);
   for (uint32_t index = 0; index < grid.launch.block_warps(); ++index) {
-    Context& context = warps_.emplace_back(std::make_unique<Warp>(kernel))->context();
+    Context& context =
+        warps_.emplace_back(std::make_unique<Warp>(kernel, grid.watching))->context();
     context.banks = {nullptr, grid.launch_bank.data(), block_bank_.data(),
                      grid.warp_banks[index].data()};
     context.shared = shared_.data();
@@ -52,6 +53,12 @@ void RunningBlock::start(const Placement& placement, MemoryPorts ports) {
     context.cycle = placement.cycle;
     warps_[index]->start(low_bits(launch.block_threads() - index * kLanes));
   }
+  for (Watcher* const watcher : grid_.watching.watchers) watcher->block_started(*this);
+}
+
+void RunningBlock::retire() {
+  for (Watcher* const watcher : grid_.watching.watchers) watcher->block_retired(*this);
+  grid_.idle_blocks.push_back(this);
 }
 
 BlockStatus RunningBlock::run(uint64_t instructions, Tally& tally) {

@@ -11,6 +11,7 @@ struct GridState {
   const Kernel& kernel;
   const Launch launch;
   KernelOutput output;
+  Watching watching;
   Rows launch_bank;
   std::vector<Rows> warp_banks;
   std::vector<std::unique_ptr<RunningBlock>> blocks;
@@ -37,7 +38,11 @@ class RunningBlock final : public Block {
     warps_[warp]->fail_access(access, cause);
   }
   std::string describe(unsigned warp) override { return warps_[warp]->describe(); }
-  void retire() override { grid_.idle_blocks.push_back(this); }
+  void retire() override;
+  const StepInfo* pass_gate(unsigned warp) override { return warps_[warp]->pass_gate(); }
+
+  const Placement& placement() const { return placement_; }
+  const std::vector<std::unique_ptr<Warp>>& warps() const { return warps_; }
 
  private:
   using WarpMask = uint32_t;

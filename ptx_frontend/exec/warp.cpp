@@ -21,7 +21,8 @@ constexpr uint64_t kMaxSleepNanoseconds = 1'000'000;
 
 }  // namespace
 
-Warp::Warp(const Kernel& kernel) : kernel_(kernel), code_(*kernel.code) {
+Warp::Warp(const Kernel& kernel, const Watching& watching)
+    : kernel_(kernel), code_(*kernel.code), watching_(watching) {
   root_.function = &code_.functions.front();
   root_.registers.reserve(root_.function->register_bytes);
   context_.listed_operands = code_.listed_operands.data();
@@ -38,9 +39,10 @@ void Warp::start(LaneMask lanes) {
 
 Warp::Status Warp::run(Tally& tally, uint64_t instruction_limit) {
   spun_ = false;
-  while (Path* const path = find_next()) {
+  if (!watching_.watchers.empty()) return run_watched(tally, instruction_limit);
+  while (const Path* const path = find_next()) {
     if (tally.warp_instructions >= instruction_limit) return Status::kRunnable;
-    follow<false>(take(*path), tally, instruction_limit);
+    follow<false, false>(take(*path), tally, instruction_limit);
   }
   return settle();
 }
@@ -51,6 +53,7 @@ Warp::Status Warp::settle() {
     resting_ = 0;
     return spun_ ? Status::kSpinning : Status::kRunnable;
   }
+  if (!held_.empty()) return Status::kSpinning;
   return live_ == 0 ? Status::kFinished : arrive();
 }
 
@@ -70,9 +73,9 @@ void Warp::park(const Path& path) {
   ready_.push_back(path);
 }
 
-Warp::Path* Warp::find_next() {
-  Path* best = nullptr;
-  for (Path& path : ready_) {
+const Warp::Path* Warp::find_next() const {
+  const Path* best = nullptr;
+  for (const Path& path : ready_) {
     if ((path.lanes & ~resting_) == 0) continue;
     if (best == nullptr || path.frame->depth > best->frame->depth ||
         (path.frame->depth == best->frame->depth && path.op < best->op)) {
@@ -82,9 +85,9 @@ Warp::Path* Warp::find_next() {
   return best;
 }
 
-Warp::Path Warp::take(Path& path) {
+Warp::Path Warp::take(const Path& path) {
   const Path taken = {path.op, path.frame, path.lanes};
-  if (&path != &ready_.back()) path = ready_.back();
+  if (&path != &ready_.back()) ready_[&path - ready_.data()] = ready_.back();
   ready_.pop_back();
   if (ready_.empty()) kept_waiting_ = resting_ = 0;
   return taken;
@@ -99,16 +102,18 @@ const Op* Warp::next_meeting(const Path& path) const {
   return meeting;
 }
 
+bool Warp::spins() const { return fruitless_polls_ >= kSpinPolls; }
+
 bool Warp::is_spinning() {
   if (context_.polled == 0) return false;
   fruitless_polls_ = context_.polled == last_polled_ ? fruitless_polls_ + 1 : 0;
   last_polled_ = std::exchange(context_.polled, 0);
   kept_waiting_ += kPollCost;
-  return fruitless_polls_ >= kSpinPolls;
+  return spins();
 }
 
 // Runs the path for as long as no other should go first.
-template <bool kOneStep>
+template <bool kOneStep, bool kWatched>
 void Warp::follow(const Path& path, Tally& tally, uint64_t instruction_limit) {
   enter(*path.frame);
   const Op* meeting = kOneStep ? path.op + 1 : next_meeting(path);
@@ -127,12 +132,25 @@ void Warp::follow(const Path& path, Tally& tally, uint64_t instruction_limit) {
     counted = end;
   };
 
+  // A model that steps asks the gate itself.
+  const auto is_held = [&] {
+    if constexpr (kWatched) running_ = {op, path.frame, lanes};
+    return kWatched && !kOneStep && watching_.gate != nullptr && !may_run(running_);
+  };
+  const auto is_wanted = [&] {
+    return kWatched && watching_.wanted_by[op - code_.ops.data()] != 0;
+  };
+  const auto run_op = [&](LaneMask enabled) {
+    if (is_wanted()) tell(&Watcher::before, *op, enabled);
+    op->run(*op, context_, enabled);
+    if (is_wanted()) tell(&Watcher::after, *op, enabled);
+  };
+
   try {
     while (op < meeting) {
-      for (const Op* const end = std::min(op + op->straight, meeting); op != end; ++op) {
-        op->run(*op, context_, lanes);
-      }
-      if (op == meeting) {
+      const Op* const end = std::min(op + op->straight, meeting);
+      for (; op != end && !is_held(); ++op) run_op(lanes);
+      if (op == meeting || op != end || is_held()) {
         count_up_to(op);
         break;
       }
@@ -145,11 +163,12 @@ void Warp::follow(const Path& path, Tally& tally, uint64_t instruction_limit) {
         continue;
       }
       if (op->flow == Flow::kAlone) {
-        op->run(*op, context_, enabled);
+        run_op(enabled);
         ++op;
         continue;
       }
 
+      if (is_wanted()) tell(&Watcher::before, *op, enabled);
       if (op->flow == Flow::kBranch) {
         const Op* const target = &code_.ops[op->target];
         if constexpr (kOneStep) has_split_ = disabled != 0;
@@ -169,8 +188,8 @@ void Warp::follow(const Path& path, Tally& tally, uint64_t instruction_limit) {
         counted = op = target;
         if (!loops) continue;
         if (ready_.empty()) kept_waiting_ = 0;
-        if (const bool spins = is_spinning(); spins || kept_waiting_ > kPatience) {
-          spun_ = spins;
+        if (const bool is_spin = is_spinning(); is_spin || kept_waiting_ > kPatience) {
+          spun_ = is_spin;
           resting_ |= lanes;
           kept_waiting_ = 0;
           break;
@@ -198,10 +217,13 @@ void Warp::follow(const Path& path, Tally& tally, uint64_t instruction_limit) {
   } catch (const LaneFault& cause) {
     fault({op, path.frame, lanes}, cause);
   }
+  if constexpr (kWatched) running_ = {};
   park({op, path.frame, lanes});
 }
 
-template void Warp::follow<true>(const Path& path, Tally& tally, uint64_t instruction_limit);
+template void Warp::follow<false, true>(const Path& path, Tally& tally, uint64_t instruction_limit);
+template void Warp::follow<true, false>(const Path& path, Tally& tally, uint64_t instruction_limit);
+template void Warp::follow<true, true>(const Path& path, Tally& tally, uint64_t instruction_limit);
 
 void Warp::branch_by_table(const Path& path) {
   const std::vector<uint32_t>& table = code_.tables[path.op->target];
@@ -227,6 +249,7 @@ void Warp::sleep(const Path& path) {
 }
 
 void Warp::fault(const Path& path, const LaneFault& cause) const {
+  tell_fault(*path.op, cause);
   std::string places = describe_place(code_, *path.frame->function, *path.op);
   // Recursion would repeat the same calls.
   std::set<const Op*> shown;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ptx_frontend/exec/context.h"
+#include "ptx_frontend/exec/watcher.h"
 
 namespace heddle::ptx {
 
@@ -29,26 +30,6 @@ class Warp {
     kFinished,
   };
 
-  explicit Warp(const Kernel& kernel);
-
-  Context& context() { return context_; }
-  const Arrival& arrival() const { return arrival_; }
-
-  void start(LaneMask lanes);
-  // Runs until `tally` reaches `instruction_limit`, or a little longer. Throws KernelFault.
-  Status run(Tally& tally, uint64_t instruction_limit);
-  // warp_steps.cpp: one instruction at a time, as in Block.
-  const StepInfo* next_step();
-  Status step(Tally& tally, WarpAccess* access, StepOutcome& outcome);
-  void finish_access(const WarpAccess& access);
-  [[noreturn]] void fail_access(const WarpAccess& access, const LaneFault& cause) const;
-  std::string describe();
-
-  void leave_barrier(uint32_t reduction);
-  // Blames the first lane that waits for something.
-  [[noreturn]] void fault_waiting(FaultKind kind, const std::string& cause) const;
-
- private:
   struct Frame {
     const FunctionCode* function = nullptr;
     Frame* caller = nullptr;
@@ -65,20 +46,63 @@ class Warp {
     LaneMask lanes = 0;
   };
 
+  struct Paths {
+    Path active;  // Those that run now, or next. It may have no lanes.
+    std::vector<Path> diverged;
+    std::vector<Path> blocked;
+  };
+
+  Warp(const Kernel& kernel, const Watching& watching);
+
+  Context& context() { return context_; }
+  const Context& context() const { return context_; }
+  LaneMask live() const { return live_; }
+  const Arrival& arrival() const { return arrival_; }
+
+  void start(LaneMask lanes);
+  // Runs until `tally` reaches `instruction_limit`, or a little longer. Throws KernelFault.
+  Status run(Tally& tally, uint64_t instruction_limit);
+  // warp_steps.cpp: one instruction at a time, as in Block.
+  const StepInfo* next_step();
+  Status step(Tally& tally, WarpAccess* access, StepOutcome& outcome);
+  void finish_access(const WarpAccess& access);
+  [[noreturn]] void fail_access(const WarpAccess& access, const LaneFault& cause) const;
+  std::string describe();
+
+  void leave_barrier(uint32_t reduction);
+  // Blames the first lane that waits for something.
+  [[noreturn]] void fault_waiting(FaultKind kind, const std::string& cause) const;
+
+  // warp_watching.cpp: these are for a grid that has watchers.
+  const StepInfo* pass_gate();
+  Paths paths() const;
+  // The gate has been told of the op that these are at.
+  LaneMask announced() const { return announced_; }
+  // Its latest rounds of a loop have polled the same values.
+  bool spins() const;
+
+ private:
   // warp.cpp: choosing paths and following them.
   void enter(Frame& frame);
   void park(const Path& path);
-  Path* find_next();
-  Path take(Path& path);
+  const Path* find_next() const;
+  Path take(const Path& path);
   Status settle();
   const Op* next_meeting(const Path& path) const;
-  template <bool kOneStep>
+  template <bool kOneStep, bool kWatched>
   void follow(const Path& path, Tally& tally, uint64_t instruction_limit);
   bool is_spinning();
   void branch_by_table(const Path& path);
   void sleep(const Path& path);
   void note_shared_lanes(const Path& path, WarpAccess& access);
   [[noreturn]] void fault(const Path& path, const LaneFault& cause) const;
+
+  // warp_watching.cpp
+  Status run_watched(Tally& tally, uint64_t instruction_limit);
+  void apply_holds();
+  bool may_run(const Path& path);
+  void tell(void (Watcher::*event)(Warp&, const Op&, LaneMask), const Op& op, LaneMask lanes);
+  void tell_fault(const Op& op, const LaneFault& cause) const;
 
   // warp_calls.cpp
   void call(const Path& path);
@@ -95,6 +119,7 @@ class Warp {
 
   const Kernel& kernel_;
   const Code& code_;
+  const Watching& watching_;
   Context context_;
   Frame root_;
   std::vector<std::unique_ptr<Frame>> frames_;
@@ -114,6 +139,11 @@ class Warp {
   bool spun_ = false;
   uint64_t slept_ = 0;      // Cycles, since the last step.
   bool has_split_ = false;  // Likewise.
+
+  // Only with watchers.
+  Path running_;  // It is in no list while it is followed.
+  std::vector<Path> held_;
+  LaneMask announced_ = 0;
 };
 
 }  // namespace heddle::ptx

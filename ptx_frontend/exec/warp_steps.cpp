@@ -12,7 +12,9 @@
 namespace heddle::ptx {
 
 const StepInfo* Warp::next_step() {
-  const Path* const path = find_next();
+  const Path* path = find_next();
+  // The gate decides when the model asks it.
+  if (path == nullptr && !held_.empty()) path = &held_.front();
   return path == nullptr ? nullptr : &code_.steps[path->op - code_.ops.data()];
 }
 
@@ -29,7 +31,12 @@ Warp::Status Warp::step(Tally& tally, WarpAccess* access, StepOutcome& outcome) 
   context_.deferred = access;
   slept_ = 0;
   has_split_ = false;
-  follow<true>(path, tally, 0);
+  if (watching_.watchers.empty()) {
+    follow<true, false>(path, tally, 0);
+  } else {
+    announced_ &= ~path.lanes;
+    follow<true, true>(path, tally, 0);
+  }
   context_.deferred = nullptr;
   outcome.lanes = path.lanes;
   outcome.sleep_cycles = slept_;
@@ -81,6 +88,7 @@ void Warp::finish_access(const WarpAccess& access) {
 }
 
 void Warp::fail_access(const WarpAccess& access, const LaneFault& cause) const {
+  tell_fault(*access.op, cause);
   // A store may fail after its function has returned, so the chain of callers is not known.
   throw KernelFault(
       cause.kind, cause.address,

@@ -34,7 +34,7 @@ struct CopyEvent {
 
 struct KernelEvent {
   const KernelStatistics& statistics;
-  const ptx::Grid& grid;
+  ptx::Grid& grid;         // A subscriber may add a Watcher to it, when it is launched.
   const Resources& needs;  // Of each block.
   uint32_t ring;
 
@@ -117,6 +117,13 @@ struct RequestEvent {
   uint32_t missed_sectors;  // In L2.
 };
 
+struct FindingEvent {
+  const ptx::Grid& grid;
+  uint64_t block;
+  uint32_t thread;
+  std::string_view text;
+};
+
 struct DramEvent {
   enum Command : uint8_t { kActivate, kPrecharge, kRead, kWrite, kRefresh };
 
@@ -129,13 +136,20 @@ struct DramEvent {
   uint64_t bytes = 0;
 };
 
+struct AllocationEvent;
+struct DebugAccess;
+
 struct Probes {
   CounterBank counters;
+  DebugAccess* debug = nullptr;
 
   // The GPU is about to act in this cycle, or is acting in it.
   Signal<uint64_t> time;
   Signal<CommandEvent> command_started, command_ended;
   Signal<CopyEvent> copied;
+  Signal<AllocationEvent> allocation;
+  // From a checker, in the words that it prints, while the thread is at the instruction.
+  Signal<FindingEvent> found;
   Signal<KernelEvent> kernel_launched, kernel_progressed, kernel_ended;
   Signal<BlockEvent> block_started, block_ended;
 

@@ -104,7 +104,10 @@ class Parser {
         ->type_name("N");
     command.add_option("--threads", threads_, "Host threads that run kernels; only 1 so far")
         ->type_name("N");
-    command.add_option("--check", "Not available yet")->type_name("LIST");
+    command
+        .add_option("--check", request_.outputs.checks,
+                    "Look for bugs: memory, race, init, sync, or all")
+        ->type_name("LIST");
     add_monitor_options(command);
   }
 

@@ -71,6 +71,8 @@ class GpuBase : public sc_core::sc_module {
   void attach_vram(unsigned channel, ForwardPort& forward, BackwardExport& backward);
 
  private:
+  friend class Checker;
+  friend class Debugger;
   friend class Monitor;
   Machine& machine();
 

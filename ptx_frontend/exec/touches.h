@@ -1,0 +1,25 @@
+// Which memory an instruction is about to read or write.
+#pragma once
+
+#include <span>
+
+#include "ptx_frontend/exec/context.h"
+
+namespace heddle::ptx {
+
+// Each lane touches `access.bytes` from its address, which has not been checked.
+struct Touch {
+  Access access;
+  LaneMask lanes = 0;
+  // Generic: shared and local memory lie in their windows, and all other spaces are virtual.
+  std::array<uint64_t, kLanes> addresses;
+};
+
+// An asynchronous copy has two. Textures, surfaces and system calls have none.
+using Touches = std::array<Touch, 2>;
+
+bool touches_memory(const StepInfo& step);
+std::span<const Touch> find_touches(const Op& op, const StepInfo& step, const Context& context,
+                                    LaneMask lanes, Touches& room);
+
+}  // namespace heddle::ptx

@@ -1,5 +1,6 @@
 find_package(CLI11 2 REQUIRED)
 
+add_subdirectory(debug/window)
 add_subdirectory(report)
 
 add_executable(heddle cli/command_line.cpp cli/failure.cpp cli/list_kernels.cpp cli/main.cpp

@@ -1,0 +1,3 @@
+add_library(heddle_window INTERFACE)
+heddle_expose_folder(heddle_window tools/debug/window)
+target_link_libraries(heddle_window INTERFACE heddle_debug_link)

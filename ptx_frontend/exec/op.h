@@ -149,7 +149,22 @@ struct SourceNames {
   std::string ptx_file;
   std::map<uint32_t, std::string> source_files;
   std::string_view ptx_text;  // The Program's own.
+  // What a debugger has read from that text, for the module's next kernel.
+  mutable std::shared_ptr<const void> debug_data = nullptr;
 };
+
+// Where a PTX variable lies: in the block's shared memory, in its function's part of the stack or,
+// for .global and .const, in the program's data.
+struct Extent {
+  std::string_view name;
+  Space space = Space::kGlobal;
+  uint32_t symbol = 0;  // Not for .local.
+  uint64_t offset = 0;
+  uint64_t bytes = 0;  // 0 for dynamic shared memory, which starts at Kernel::shared_bytes.
+};
+
+class Symbols;
+struct ProgramFunction;
 
 // A frame's first word rows are the function's parameters, and its results follow them.
 struct FunctionCode {
@@ -162,6 +177,8 @@ struct FunctionCode {
   uint32_t local_bytes = 0;
   uint32_t local_alignment = 1;
   std::shared_ptr<const SourceNames> names;
+  std::vector<Extent> locals;               // By offset.
+  const ProgramFunction* source = nullptr;  // The Program's own.
 };
 
 struct CallSite {
@@ -193,6 +210,9 @@ struct Code {
   std::vector<CallSite> calls;
   std::vector<std::vector<uint32_t>> tables;
   std::array<BankLayout, kBankCount> banks;
+  // The kernel's .shared variables, and all of the program's that are .global or .const.
+  std::vector<Extent> variables;
+  const Symbols* symbols = nullptr;  // The Program's own.
 };
 
 }  // namespace heddle::ptx

@@ -8,6 +8,21 @@ namespace {
 constexpr uint64_t kMaxRegisters = 1 << 22;
 constexpr uint64_t kMaxLocalBytes = 512 << 10;
 
+ir::Declaration::Home home_of(Binding::Kind kind) {
+  switch (kind) {
+    case Binding::kRegister:
+      return ir::Declaration::kRegisters;
+    case Binding::kCallParameter:
+      return ir::Declaration::kCallWords;
+    case Binding::kKernelParameter:
+      return ir::Declaration::kParameters;
+    case Binding::kLocal:
+      return ir::Declaration::kStack;
+    default:
+      return ir::Declaration::kSymbol;
+  }
+}
+
 }  // namespace
 
 const ast::Variable& unsized_parameter_register() {
@@ -50,6 +65,13 @@ void FunctionBuilder::bind(const ast::Name& name, const Binding& binding) {
   if (!scopes.bind(name.text, binding)) {
     fail(name.position, fmt::format("'{}' is declared twice", name.text));
   }
+  if (binding.declaration == nullptr) return;
+  if (binding.kind == Binding::kCallParameter && !function.is_pinned(binding.index)) return;
+  const ast::Variable& variable = *binding.declaration;
+  function.declarations.push_back({name.text, name.position, home_of(binding.kind), variable.type,
+                                   static_cast<uint8_t>(variable.vector), variable.is_array,
+                                   binding.index, variable.count.value_or(0),
+                                   static_cast<uint32_t>(variable.bytes)});
 }
 
 std::optional<Binding> FunctionBuilder::find(std::string_view name) const {
@@ -75,6 +97,7 @@ uint32_t FunctionBuilder::add_local(const ast::Variable& variable) {
   if (offset + variable.bytes > kMaxLocalBytes) {
     fail(variable.name.position, "a thread may have at most 512 KiB of local memory");
   }
+  function.locals.push_back({variable.name.text, Space::kLocal, 0, offset, variable.bytes});
   function.local_bytes = offset + align_up(variable.bytes, 4);
   function.local_alignment = std::max(function.local_alignment, variable.alignment);
   return offset;

@@ -38,13 +38,17 @@ class KernelLinker {
       const ProgramFunction& function = functions_[reached.symbol];
       FunctionCode& code = assembler.add(function.translation.function, *function.frame);
       code.address = Symbols::function_address(reached.symbol);
+      code.source = &function;
       kernel_.register_rows = std::max(kernel_.register_rows, function.frame->row_count);
       if (kernel_.recursive) code.local_bytes += kReturnRecordBytes;
       reached.stack_bytes = code.local_bytes + code.local_alignment - kMaxAccessBytes;
       kernel_.registers =
           std::max(kernel_.registers, function.frame->hardware_registers + kReservedRegisters);
     }
-    kernel_.code = std::make_shared<Code>(assembler.finish());
+    const auto code = std::make_shared<Code>(assembler.finish());
+    code->variables = list_variables();
+    code->symbols = &symbols_;
+    kernel_.code = code;
     measure_stack(callees_first);
 
     kernel_.name = source_->name.text;
@@ -164,10 +168,26 @@ class KernelLinker {
           generic || space == Space::kGlobal ? Constant::kDataAddress : Constant::kImmediate;
       return {kind, constant.storage, 0, variable.offset + constant.bits};
     }
-    const auto placed = shared_offsets_.find(constant.id);
-    const uint64_t offset = placed == shared_offsets_.end() ? kernel_.shared_bytes : placed->second;
     return {Constant::kImmediate, constant.storage, 0,
-            (generic ? kSharedWindow : 0) + offset + constant.bits};
+            (generic ? kSharedWindow : 0) + shared_offset(constant.id) + constant.bits};
+  }
+
+  uint64_t shared_offset(uint32_t symbol) const {
+    const auto placed = shared_offsets_.find(symbol);
+    return placed == shared_offsets_.end() ? kernel_.shared_bytes : placed->second;
+  }
+
+  std::vector<Extent> list_variables() const {
+    std::vector<Extent> extents;
+    for (uint32_t symbol = 0; symbol < symbols_.variables.size(); ++symbol) {
+      const VariableSymbol& variable = symbols_.variables[symbol];
+      const ast::Variable& declaration = *variable.declaration;
+      const bool is_shared = declaration.space == Space::kShared;
+      if (is_shared ? !variables_.contains(symbol) : !variable.is_defined()) continue;
+      extents.push_back({declaration.name.text, declaration.space, symbol,
+                         is_shared ? shared_offset(symbol) : variable.offset, declaration.bytes});
+    }
+    return extents;
   }
 
   // Also finds out whether the kernel is recursive.

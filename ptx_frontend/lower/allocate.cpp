@@ -31,6 +31,7 @@ FrameLayout allocate_registers(const ir::Function& function, bool reuse) {
   };
 
   FrameLayout layout;
+  layout.reuses_rows = reuse;
   std::vector<uint32_t> rows(ranges.size());
   using Ending = std::pair<uint32_t, uint32_t>;
   std::priority_queue<Ending, std::vector<Ending>, std::greater<>> live;

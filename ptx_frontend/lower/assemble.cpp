@@ -27,7 +27,8 @@ FunctionCode& Assembler::add(const ir::Function& function, const FrameLayout& fr
       .result_words = function.result_words,
       .local_bytes = static_cast<uint32_t>(align_up(function.local_bytes, kMaxAccessBytes)),
       .local_alignment = function.local_alignment,
-      .names = function.names});
+      .names = function.names,
+      .locals = function.locals});
 }
 
 Code Assembler::finish() {

@@ -65,6 +65,23 @@ struct Block {
   uint32_t next = kNone;  // Where lanes go that run off the end.
 };
 
+// A name that a function declares, for a debugger.
+struct Declaration {
+  // What `index` is: a first register, the first of the word registers that a call fills or reads,
+  // an offset in the kernel's parameters or in the frame's stack, or a symbol.
+  enum Home : uint8_t { kRegisters, kCallWords, kParameters, kStack, kSymbol };
+
+  std::string_view name;
+  Position position;
+  Home home = kRegisters;
+  Type type = Type::kB32;
+  uint8_t vector = 1;
+  bool is_array = false;
+  uint32_t index = 0;
+  uint32_t count = 0;  // For %r<count>.
+  uint32_t bytes = 0;
+};
+
 struct Function {
   std::string name;
   std::vector<Storage> registers;
@@ -78,6 +95,9 @@ struct Function {
   bool uses_alloca = false;
   bool uses_heap = false;
   std::shared_ptr<const SourceNames> names;
+  std::vector<Extent> locals;
+  // The parameters, the results, and then the body's, but for the arguments of its calls.
+  std::vector<Declaration> declarations;
 
   bool is_pinned(uint32_t index) const { return index < parameter_words + result_words; }
 

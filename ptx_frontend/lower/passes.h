@@ -37,6 +37,7 @@ struct FrameLayout {
   uint32_t row_count = 0;
   uint32_t bytes = 0;
   uint32_t hardware_registers = 0;  // How many 32-bit registers are ever live together.
+  bool reuses_rows = false;
 };
 
 // Without `reuse`, every register keeps a row to itself.

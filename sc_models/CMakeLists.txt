@@ -33,6 +33,7 @@ add_library(heddle_gpu STATIC
   links/tracker.cpp
   memory_router/memory_router.cpp
   memory_router/timed_routing.cpp
+  mmu/debug_translation.cpp
   mmu/mmu.cpp
   mmu/timed_translation.cpp
   observers/monitor.cpp
@@ -48,6 +49,7 @@ add_library(heddle_gpu STATIC
   sm/texture_unit.cpp
   sm/timed_blocks.cpp
   sm/timed_copies.cpp
+  sm/timed_debug.cpp
   sm/timed_issue.cpp
   sm/timed_memory.cpp
   sm/timed_probes.cpp

@@ -51,6 +51,7 @@ struct GpuBase::Blocks {
     build_sms();
     for (unsigned slice = 0; slice < config.l2.slices; ++slice) build_slice(slice, own);
     build_dram();
+    offer_debug_access();
   }
 
   // The socket itself, or that of a checker behind it.
@@ -129,7 +130,28 @@ struct GpuBase::Blocks {
     }
   }
 
+  void offer_debug_access() {
+    machine.probes.debug = &debug;
+    debug.find_mapping = std::bind_front(&Mmu::debug_mapping, &mmu);
+    debug.read = std::bind_front(&Mmu::debug_transfer, &mmu, tlm::TLM_READ_COMMAND);
+    debug.write = [this](uint64_t address, std::span<const uint8_t> bytes) {
+      return mmu.debug_transfer(tlm::TLM_WRITE_COMMAND, address,
+                                {const_cast<uint8_t*>(bytes.data()), bytes.size()});
+    };
+    for (size_t i = 0; i < sms.size(); ++i) {
+      TimedCore& core = sms[i].timed();
+      const auto patch = [this, i, &core](uint64_t address, std::span<const uint8_t> bytes) {
+        core.patch(address, bytes);
+        l1[i].timed().patch(address, bytes);
+        constant[i].timed().patch(address, bytes);
+      };
+      debug.sms.push_back({std::bind_front(&TimedCore::list_accesses, &core), patch,
+                           std::bind_front(&TimedCore::release, &core)});
+    }
+  }
+
   Machine machine;
+  DebugAccess debug;
   const GpuConfig& config = machine.config;
   Wiring& wiring;  // Only while the constructor runs.
   size_t mmu_clients = 0;

@@ -102,14 +102,12 @@ const Op* Warp::next_meeting(const Path& path) const {
   return meeting;
 }
 
-bool Warp::spins() const { return fruitless_polls_ >= kSpinPolls; }
-
 bool Warp::is_spinning() {
   if (context_.polled == 0) return false;
   fruitless_polls_ = context_.polled == last_polled_ ? fruitless_polls_ + 1 : 0;
   last_polled_ = std::exchange(context_.polled, 0);
   kept_waiting_ += kPollCost;
-  return spins();
+  return fruitless_polls_ >= kSpinPolls;
 }
 
 // Runs the path for as long as no other should go first.

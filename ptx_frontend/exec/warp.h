@@ -78,8 +78,12 @@ class Warp {
   Paths paths() const;
   // The gate has been told of the op that these are at.
   LaneMask announced() const { return announced_; }
-  // Its latest rounds of a loop have polled the same values.
-  bool spins() const;
+  // No lane can go on until a barrier completes.
+  bool is_at_barrier() const {
+    return ready_.empty() && held_.empty() && running_.lanes == 0 && !at_barrier_.empty();
+  }
+  // How many rounds of a loop, up to the latest that polled, have seen the same values.
+  uint32_t fruitless_polls() const { return fruitless_polls_; }
 
  private:
   // warp.cpp: choosing paths and following them.

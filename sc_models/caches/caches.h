@@ -18,6 +18,8 @@ class L1Cache : public Cache {
  public:
   L1Cache(const sc_core::sc_module_name& name, Machine& machine, uint32_t sm);
 
+  SmCache& timed() { return timed_; }
+
  private:
   SmCache timed_;
 };
@@ -26,6 +28,8 @@ class L1Cache : public Cache {
 class ConstantCache : public Cache {
  public:
   ConstantCache(const sc_core::sc_module_name& name, Machine& machine, uint32_t sm);
+
+  SmCache& timed() { return timed_; }
 
  private:
   SmCache timed_;

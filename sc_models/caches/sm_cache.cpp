@@ -268,6 +268,19 @@ void SmCache::answer(MemoryPayload& payload) {
   answers_.push(clock_.edge(clock_.now() + cycles), &payload);
 }
 
+void SmCache::patch(uint64_t address, std::span<const uint8_t> bytes) {
+  for (size_t done = 0, count = 0; done < bytes.size() && sets_ != 0; done += count) {
+    const uint64_t place = address + done;
+    const uint64_t number = place / shape_.line_bytes;
+    count = std::min<uint64_t>(bytes.size() - done, shape_.line_bytes - place % shape_.line_bytes);
+    if (const Line* const line = find(number))
+      std::copy_n(&bytes[done], count, &data_of(*line)[place % kLineBytes]);
+    for (Miss* miss = bucket_of(number); miss != nullptr; miss = miss->next_in_bucket) {
+      if (miss->number == number) miss->started_at = 0;
+    }
+  }
+}
+
 BlockState SmCache::state() const {
   BlockState::Queue mshrs = {"mshrs"};
   for (const Miss* const first : buckets_) {

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <memory>
+#include <span>
 
 #include "sc_models/links/tracker.h"
 #include "tlm_adapters/payload_pool.h"
@@ -24,6 +25,9 @@ class SmCache final : private MemoryListener {
 
   SmCache(Machine& machine, const Place& place, const Shape& shape, MemoryTarget& in,
           MemoryInitiator& out);
+
+  // For a debugger that has changed those bytes of virtual memory.
+  void patch(uint64_t address, std::span<const uint8_t> bytes);
 
  private:
   struct Line {

@@ -51,6 +51,11 @@ class MemoryClient {
   MemoryPayload& make_payload(MemoryListener& listener);
   // As port.send(), for one that observers will not find an instruction behind.
   void send_own(MemoryPayload& payload);
+  // Those from make_payload() that have not been released.
+  template <class Visit>
+  void for_each_payload(Visit visit) {
+    pool_.for_each_in_use(visit);
+  }
 
   const DmiCache::Entry* direct(uint64_t address);
   void forget_refusals() { dmi_.forget_refusals(); }

@@ -9,10 +9,14 @@ namespace {
 constexpr unsigned kPageShift = std::countr_zero(HEDDLE_PAGE_BYTES);
 constexpr unsigned kLargePageShift = std::countr_zero(HEDDLE_LARGE_PAGE_BYTES);
 constexpr unsigned kIndexBits = std::countr_zero(HEDDLE_PAGE_TABLE_ENTRIES);
-constexpr std::string_view kWhat = "a page table";
 
 size_t index_in_table(uint64_t address, unsigned shift) {
   return (address >> shift) % HEDDLE_PAGE_TABLE_ENTRIES;
+}
+
+template <class T>
+std::span<uint8_t> bytes_in(T& object) {
+  return {reinterpret_cast<uint8_t*>(&object), sizeof object};
 }
 
 uint64_t table_at(uint64_t entry) { return kSystemAddress | (entry & HEDDLE_PTE_ADDRESS_MASK); }
@@ -123,7 +127,9 @@ std::optional<Mmu::Run> Mmu::translate(uint64_t address) {
   for (;;) {
     const uint64_t generation = generation_;
     ++machine_.counters[Counter::kWalks];
-    const std::optional<Run> run = walk(address);
+    const std::optional<Run> run = walk(address, [this](uint64_t table, std::span<uint8_t> bytes) {
+      walker.read(table, bytes, "a page table");
+    });
     if (generation != generation_) continue;
     if (!run) return run;
     // Starting afresh is crude, but few programs have that many runs.
@@ -132,22 +138,25 @@ std::optional<Mmu::Run> Mmu::translate(uint64_t address) {
   }
 }
 
-std::optional<Mmu::Run> Mmu::walk(uint64_t address) {
+std::optional<Mmu::Run> Mmu::walk(uint64_t address, const TableReader& read) const {
   if (address >> HEDDLE_VIRTUAL_ADDRESS_BITS != 0) return std::nullopt;
   uint64_t table = table_at(root_);
   for (unsigned shift = HEDDLE_VIRTUAL_ADDRESS_BITS - kIndexBits; shift > kPageShift;
        shift -= kIndexBits) {
-    const auto entry = walker.read<uint64_t>(table + 8 * index_in_table(address, shift), kWhat);
+    uint64_t entry = 0;
+    read(table + 8 * index_in_table(address, shift), bytes_in(entry));
     if ((entry & HEDDLE_PTE_VALID) == 0) return std::nullopt;
     if (shift == kLargePageShift && (entry & HEDDLE_PTE_LARGE) != 0)
-      return read_run(table, shift, address);
+      return read_run(table, shift, address, read);
     table = table_at(entry);
   }
-  return read_run(table, kPageShift, address);
+  return read_run(table, kPageShift, address, read);
 }
 
-std::optional<Mmu::Run> Mmu::read_run(uint64_t table, unsigned shift, uint64_t address) {
-  const auto entries = walker.read<std::array<uint64_t, HEDDLE_PAGE_TABLE_ENTRIES>>(table, kWhat);
+std::optional<Mmu::Run> Mmu::read_run(uint64_t table, unsigned shift, uint64_t address,
+                                      const TableReader& read) {
+  std::array<uint64_t, HEDDLE_PAGE_TABLE_ENTRIES> entries;
+  read(table, bytes_in(entries));
   const size_t index = index_in_table(address, shift);
   if ((entries[index] & HEDDLE_PTE_VALID) == 0) return std::nullopt;
 

@@ -5,6 +5,7 @@
 
 #include "sc_models/links/memory_client.h"
 #include "sc_models/links/tracker.h"
+#include "sc_models/machine/debug_access.h"
 #include "tlm_adapters/dmi_holders.h"
 
 namespace heddle {
@@ -18,6 +19,10 @@ class Mmu : public sc_core::sc_module {
 
   Mmu(const sc_core::sc_module_name& name, Machine& machine, size_t clients);
 
+  // As in DebugAccess.
+  DebugAccess::Mapping debug_mapping(uint64_t address);
+  bool debug_transfer(tlm::tlm_command command, uint64_t address, std::span<uint8_t> bytes);
+
  private:
   struct Mapping {
     uint64_t physical = 0;  // Of the range's first byte.
@@ -26,6 +31,7 @@ class Mmu : public sc_core::sc_module {
   // A TLB entry is a run of pages that is contiguous on both sides, so that one direct pointer
   // can cover a whole heap.
   using Run = RangeMap<Mapping>::Entry;
+  using TableReader = std::function<void(uint64_t address, std::span<uint8_t> bytes)>;
 
   struct Client {
     Client(Mmu& mmu, size_t number);
@@ -46,8 +52,13 @@ class Mmu : public sc_core::sc_module {
   static bool apply(const Run& run, MemoryPayload& payload);
   std::optional<Run> look_up(MemoryPayload& payload);
   std::optional<Run> translate(uint64_t address);
-  std::optional<Run> walk(uint64_t address);
-  std::optional<Run> read_run(uint64_t table, unsigned shift, uint64_t address);
+  std::optional<Run> walk(uint64_t address, const TableReader& read) const;
+  static std::optional<Run> read_run(uint64_t table, unsigned shift, uint64_t address,
+                                     const TableReader& read);
+
+  // debug_translation.cpp
+  std::optional<Run> debug_translate(uint64_t address);
+  bool debug_physical(tlm::tlm_command command, uint64_t address, std::span<uint8_t> bytes);
 
   // timed_translation.cpp
   void accept(Client& client);

@@ -101,6 +101,20 @@ void scatter(const MemoryPayload& payload, ptx::WarpAccess& access) {
   });
 }
 
+void overwrite(MemoryPayload& payload, ptx::WarpAccess& access, uint64_t address,
+               std::span<const uint8_t> bytes) {
+  ptx::MemoryRequest& request = access.request;
+  const unsigned word = word_of(payload);
+  ptx::for_each_lane(lanes_of(payload), [&](unsigned lane) {
+    for (unsigned i = 0; i < payload.access.bytes; ++i) {
+      const uint64_t place = request.addresses[lane] + uint64_t{word} * kLineBytes + i;
+      if (place - address < bytes.size())
+        payload.line[place % kLineBytes] = request.data[lane][4 * word + i] =
+            bytes[place - address];
+    }
+  });
+}
+
 BankUse use_of_banks(const ptx::WarpAccess& access, const ptx::StepInfo& step) {
   BankUse use{};
   if (!step.by_rows) {

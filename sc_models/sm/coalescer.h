@@ -20,6 +20,10 @@ inline ptx::LaneMask lanes_of(const MemoryPayload& payload) {
 // Moves a response's data to its lanes.
 void scatter(const MemoryPayload& payload, ptx::WarpAccess& access);
 
+// Gives a store's lanes other values where they meet those bytes of virtual memory.
+void overwrite(MemoryPayload& payload, ptx::WarpAccess& access, uint64_t address,
+               std::span<const uint8_t> bytes);
+
 struct BankUse {
   unsigned cycles;
   unsigned conflicts;  // The cycles beyond those that so many different bytes need at best.

@@ -18,6 +18,8 @@ class Sm : public sc_core::sc_module {
 
   Sm(const sc_core::sc_module_name& name, Machine& machine, uint32_t number);
 
+  TimedCore& timed() { return timed_; }
+
  private:
   void start(BlockPayload& work);
   void run(BlockPayload& work);

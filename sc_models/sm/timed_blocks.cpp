@@ -59,6 +59,7 @@ void TimedCore::admit(BlockPayload& work) {
   count_residents(now_);
   Resident& resident = residents_.emplace_back();
   resident.work = &work;
+  resident.is_gated = work.grid->is_gated();
   resident.live_warps = work.grid->launch().block_warps();
   live_warps_ += resident.live_warps;
   // The search goes on where it stopped, which spreads small blocks over the sub-cores.
@@ -124,6 +125,7 @@ void TimedCore::kill(Resident& resident, std::optional<Fault> fault) {
   for (Warp* const warp : resident.warps) {
     warp->sub_core->account(now_);
     warp->sub_core->remove(warp->slot);
+    std::erase(held_, warp);
   }
   leave_if_done(resident);
 }

@@ -4,6 +4,7 @@
 #include <list>
 
 #include "sc_models/links/tracker.h"
+#include "sc_models/machine/debug_access.h"
 #include "sc_models/sm/coalescer.h"
 #include "sc_models/sm/load_store_unit.h"
 #include "sc_models/sm/sub_core.h"
@@ -26,6 +27,11 @@ class TimedCore {
 
   void abandon(const ptx::Grid& grid);
 
+  // As in DebugAccess::Sm.
+  void list_accesses(std::vector<AccessInFlight>& list);
+  void patch(uint64_t address, std::span<const uint8_t> bytes);
+  void release();
+
  private:
   struct Warp;
   struct Access;
@@ -35,6 +41,7 @@ class TimedCore {
     std::vector<Warp*> warps;
     uint32_t live_warps = 0;
     uint32_t unfinished_accesses = 0;
+    bool is_gated = false;
     bool is_dead = false;  // It has faulted or been abandoned, and only waits for its accesses.
   };
 
@@ -68,7 +75,8 @@ class TimedCore {
     const ptx::StepInfo* step = nullptr;
     size_t unanswered = 0;
     bool is_copy = false;  // Its step is gone if its kernel has been abandoned.
-    uint64_t group = 0;    // Of a copy.
+    bool fetches_image = false;
+    uint64_t group = 0;  // Of a copy.
   };
 
   struct Discard final : MemoryListener {
@@ -120,6 +128,13 @@ class TimedCore {
   void finish(Access& access);
   void wake(Warp& warp, uint32_t cause);
 
+  // timed_debug.cpp
+  bool is_held(Warp& warp) { return warp.resident->is_gated && !passes_gate(warp); }
+  bool passes_gate(Warp& warp);
+  void retry_held();
+  template <class Visit>
+  void for_each_payload(Visit visit);
+
   // timed_copies.cpp
   void issue_asynchronous(Warp& warp);
   void issue_copy(Access& access);
@@ -143,6 +158,8 @@ class TimedCore {
   std::vector<SubCore> sub_cores_;
   std::vector<Warp> warps_;  // Warp w belongs to sub-core w modulo their number.
   std::list<Resident> residents_;
+  std::vector<Warp*> held_;  // By a debugger.
+  bool releases_held_ = false;
   uint32_t live_warps_ = 0;
   uint64_t residents_counted_at_ = 0;
   std::array<ptx::UnitCost, ptx::kUnitCount> costs_{};

@@ -32,6 +32,7 @@ void TimedCore::tick() {
     BlockPayload& work = port_.pop();
     work.command == BlockPayload::Command::kAbandon ? departures_.push(0, &work) : admit(work);
   }
+  if (releases_held_) retry_held();
   size_t number = first_sub_core_;
   for (size_t i = 0; i < sub_cores_.size(); ++i) {
     const unsigned slot = sub_cores_[number].issue(now_, memory_free_at());
@@ -40,6 +41,7 @@ void TimedCore::tick() {
     if (slot == kNoWarp) continue;
 
     Warp& warp = warps_[index];
+    if (is_held(warp)) continue;
     Resident& resident = *warp.resident;
     if (warp.next->unit == ptx::Unit::kShared || warp.next->unit == ptx::Unit::kGlobal)
       first_sub_core_ = number;
@@ -93,6 +95,7 @@ void TimedCore::find_wait(Warp& warp) {
     }
     if (next->position != warp.expected_position) fetch(warp);
     if (!next->takes_issue_slot()) {
+      if (is_held(warp)) return;
       step(warp, nullptr);
       set_results(warp, *next, operands);
       continue;

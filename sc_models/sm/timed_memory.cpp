@@ -80,6 +80,7 @@ void TimedCore::issue_image(Warp& warp) {
   step(warp, &access);
   if (job.image.lanes == 0) return;
   keep(access, 1);
+  access.fetches_image = true;
   ++warp.unfinished_loads;
   set_results(warp, *access.step, kNever);
   occupy_memory_unit(1);
@@ -89,6 +90,7 @@ void TimedCore::issue_image(Warp& warp) {
 void TimedCore::complete_image(TextureUnit::Job& job) {
   read_clock();
   Access& access = *static_cast<Access*>(job.owner);
+  access.fetches_image = false;
   const ptx::FloatEnvironment environment;
   try {
     if (job.fault && !access.resident->is_dead)

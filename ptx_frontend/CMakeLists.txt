@@ -1,4 +1,5 @@
 add_subdirectory(binary)
+add_subdirectory(debug)
 
 find_package(hwy REQUIRED)
 

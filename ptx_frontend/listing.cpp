@@ -4,6 +4,7 @@
 #include <map>
 
 #include "ptx_frontend/exec/op.h"
+#include "ptx_frontend/library_header.h"
 
 namespace heddle::ptx {
 namespace {
@@ -24,12 +25,6 @@ std::vector<std::string_view> lines_of(std::string_view text) {
 
 bool is_code(std::string_view line) {
   return !line.empty() && std::string_view("./{}").find(line[0]) == std::string_view::npos;
-}
-
-// Wherever the toolkit lies, nvcc names its headers from its own folder.
-bool is_library_header(std::string_view path) {
-  return path.starts_with("/usr/include/") || path.starts_with("/usr/local/cuda") ||
-         path.find("/bin/../") != std::string_view::npos;
 }
 
 // Code that was inlined from a library's header counts as the line that called it.

@@ -9,6 +9,7 @@ export default [
     files: ['tools/report/page/**'],
     languageOptions: {globals: {...globals.browser, Chart: 'readonly'}}
   },
+  {files: ['tools/debug/window/page/**'], languageOptions: {globals: globals.browser}},
   // The tests run in Node, and hand functions to the page.
   {files: ['tests/**'], languageOptions: {globals: {...globals.node, ...globals.browser}}},
 ];

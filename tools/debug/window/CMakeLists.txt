@@ -2,7 +2,9 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 
-set(page page.html)
+set(page page.html icon.svg style.css lists.css breakpoints.js dom.js headings.js highlight.js
+         lines.js link.js list.js main.js menu.js selection.js source.js splitters.js stack.js
+         switcher.js table.js threads.js variables.js view.js)
 list(JOIN page "," page_names)
 list(TRANSFORM page PREPEND page/)
 add_custom_command(

@@ -40,4 +40,5 @@ if(HEDDLE_BUILD_EXAMPLES)
   endif()
 endif()
 
+add_subdirectory(debug/window)
 add_subdirectory(report)

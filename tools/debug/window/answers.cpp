@@ -76,6 +76,15 @@ Json frame_of(Stop& stop, const Frame& frame) {
           {"arguments", json_of(frame.arguments)}};
 }
 
+// Where the GPU cannot be asked, the table says why, and the controls must still work.
+std::span<const KernelState> kernels_in(Stop& stop) {
+  try {
+    return stop.snapshot().kernels;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 Json state(Stop& stop, const Json&) {
   const WindowSession::Status status = stop.session().status();
   Json json = {{"state", kStates.at(size_t(status.state))}, {"text", status.text}, {"focus", {}}};
@@ -85,7 +94,7 @@ Json state(Stop& stop, const Json&) {
   if (status.state != WindowSession::State::kStopped) return json;
 
   const Focus focus = stop.session().focus();
-  for (const KernelState& kernel : stop.snapshot().kernels) {
+  for (const KernelState& kernel : kernels_in(stop)) {
     json["kernels"].push_back({{"number", kernel.number},
                                {"name", kernel.name},
                                {"grid", kernel.grid},

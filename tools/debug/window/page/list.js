@@ -1,7 +1,7 @@
 // A list of any length with a cursor, of which only the rows in sight exist.
 import {html, within} from './dom.js';
 
-const kRowHeight = 22;  // As --row in style.css.
+const kRowHeight = 20;  // As --row in style.css.
 // Browsers limit an element's height. Beyond this, a pixel of the scroll bar is several rows.
 const kLongestScroll = 4e6;
 

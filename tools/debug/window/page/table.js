@@ -110,7 +110,7 @@ export class Table extends EventTarget {
       row.setAttribute('aria-rowindex', String(index + 2));
     }
     const {size} = this.selection;
-    byId('selected').textContent = size > 1 ? `${counted(size, 'line')} selected` : '';
+    byId('selected').textContent = size > 1 ? `${counted(size, 'row')} selected` : '';
   }
 
   // Fetches what scrolling has brought into sight.
@@ -160,8 +160,8 @@ export class Table extends EventTarget {
     list.element.setAttribute('aria-rowcount', String(lines.size + 1));
     this.#headings.draw(view);
     list.show(lines.size);
-    byId('totals').textContent =
-        lines.size > 0 ? `${summary(lines.tally)} in ${counted(lines.size, 'line')}` : '';
+    const rows = view.group ? '' : ` · ${counted(lines.size, 'row')}`;
+    byId('totals').textContent = lines.size > 0 ? summary(lines.tally) + rows : '';
     const isFiltered = this.isStopped && view.onlyFlagged && this.#state?.kernels.length;
     const why = isFiltered ? 'No thread is flagged.' : kWhyEmpty[this.#state?.state ?? 'running'];
     byId('no-threads').textContent = lines.size > 0 ? '' : problem || why;

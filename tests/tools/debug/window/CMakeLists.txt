@@ -1,0 +1,1 @@
+heddle_add_test(thread_table_test SOURCES table_test.cpp LIBRARIES heddle_window)

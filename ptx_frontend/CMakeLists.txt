@@ -18,6 +18,7 @@ add_library(heddle_ptx STATIC
   exec/request.cpp
   exec/running_block.cpp
   exec/system_calls.cpp
+  exec/touches.cpp
   exec/warp.cpp
   exec/warp_calls.cpp
   exec/warp_steps.cpp

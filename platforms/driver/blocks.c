@@ -189,7 +189,10 @@ enum heddle_result heddle_map_peer(struct heddle_device* device, const struct he
   *pages = (struct heddle_allocation){block->begin, block->bytes, NULL};
   const bool mapped =
       block->host ? map_pages(device, block) : map_foreign_vram(device, owner, aperture, block);
-  return mapped ? HEDDLE_OK : HEDDLE_ERROR_OUT_OF_MEMORY;
+  if (!mapped) return HEDDLE_ERROR_OUT_OF_MEMORY;
+  /* The owner may have faulted, which is no concern of this GPU's. */
+  (void)heddle_annotate(owner, HEDDLE_NOTE_EXPORTED, block->begin, block->bytes);
+  return heddle_annotate(device, HEDDLE_NOTE_BORROWED, block->begin, block->bytes);
 }
 
 enum heddle_result heddle_unmap_peer(struct heddle_device* device,
@@ -200,5 +203,6 @@ enum heddle_result heddle_unmap_peer(struct heddle_device* device,
       heddle_range_find(device->blocks, pages->address, pages->bytes)) {
     return HEDDLE_ERROR_INVALID_ARGUMENT;
   }
+  TRY(heddle_annotate(device, HEDDLE_NOTE_FREED, pages->address, pages->bytes));
   return withdraw(device, pages->address, pages->bytes);
 }

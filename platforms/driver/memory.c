@@ -1,5 +1,14 @@
 #include "device.h"
 
+enum heddle_result heddle_annotate(const struct heddle_device* device, uint32_t note,
+                                   uint64_t address, uint64_t bytes) {
+  TRY(device->failure);
+  write_register_pair(device, HEDDLE_REG_NOTE_ADDRESS_LO, address);
+  write_register_pair(device, HEDDLE_REG_NOTE_BYTES_LO, bytes);
+  write_register(device, HEDDLE_REG_NOTE, note);
+  return HEDDLE_OK;
+}
+
 static bool add_slab(struct heddle_device* device) {
   struct range* space = heddle_range_create(&device->pool, 0, device->options.slab_bytes);
   if (!space) return false;
@@ -54,6 +63,7 @@ struct range* heddle_allocation_create(struct heddle_device* device, enum backin
 
 enum heddle_result heddle_allocation_destroy(struct heddle_device* device,
                                              struct range* allocation) {
+  TRY(heddle_annotate(device, HEDDLE_NOTE_FREED, allocation->begin, allocation->requested_bytes));
   struct range* slab = allocation->slab;
   if (!slab) return heddle_block_destroy(device, allocation);
 
@@ -78,7 +88,7 @@ enum heddle_result heddle_alloc(struct heddle_device* device, uint64_t bytes, ui
   const struct range* allocation = heddle_allocation_create(device, BACKING_DEVICE, bytes, 1);
   if (!allocation) return HEDDLE_ERROR_OUT_OF_MEMORY;
   *address = allocation->begin;
-  return HEDDLE_OK;
+  return heddle_annotate(device, HEDDLE_NOTE_DEVICE, *address, bytes);
 }
 
 enum heddle_result heddle_alloc_host(struct heddle_device* device, size_t bytes, void** memory,
@@ -89,7 +99,7 @@ enum heddle_result heddle_alloc_host(struct heddle_device* device, size_t bytes,
   if (!allocation) return HEDDLE_ERROR_OUT_OF_MEMORY;
   *memory = allocation->host;
   *address = allocation->begin;
-  return HEDDLE_OK;
+  return heddle_annotate(device, HEDDLE_NOTE_HOST, *address, bytes);
 }
 
 static bool can_map_at(const struct heddle_device* device, uint64_t begin, uint64_t bytes) {
@@ -112,7 +122,7 @@ enum heddle_result heddle_map(struct heddle_device* device, void* memory, size_t
   if (!block) return HEDDLE_ERROR_OUT_OF_MEMORY;
   block->requested_bytes = bytes;
   *address = block->begin;
-  return HEDDLE_OK;
+  return heddle_annotate(device, HEDDLE_NOTE_BORROWED, *address, bytes);
 }
 
 static enum heddle_result free_allocation(struct heddle_device* device, uint64_t address,

@@ -103,6 +103,7 @@ static enum heddle_result bind_data(struct heddle_device* device, struct heddle_
       heddle_allocation_create(device, backing, reply->data_bytes, reply->data_alignment);
   if (!module->data) return HEDDLE_ERROR_OUT_OF_MEMORY;
   module->data->drivers_own = true;
+  TRY(heddle_annotate(device, HEDDLE_NOTE_BORROWED, module->data->begin, reply->data_bytes));
   const struct heddle_bind_module_packet packet = {.data = module->data->begin,
                                                    .module = module->id};
   return request(device, HEDDLE_OP_BIND_MODULE, &packet, sizeof packet);

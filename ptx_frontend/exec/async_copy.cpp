@@ -11,8 +11,6 @@
 namespace heddle::ptx {
 namespace {
 
-enum CopyOperand : uint8_t { kFrom, kTo, kSize };
-
 void write_padded(uint8_t* to, const uint8_t* from, uint32_t copied, uint32_t bytes) {
   if (copied == kMaxAccessBytes) {
     std::memcpy(to, from, kMaxAccessBytes);
@@ -27,8 +25,8 @@ void copy_directly(const Op& op, Context& context, LaneMask lanes, WarpAccess& a
   const uint32_t bytes = op.access.bytes;
   const Access store = {
       .kind = AccessKind::kStore, .space = Space::kShared, .bytes = op.access.bytes};
-  const auto* const targets = context.row<uint32_t>(op.operands[kTo]);
-  const auto* const sizes = context.row<uint32_t>(op.operands[kSize]);
+  const auto* const targets = context.row<uint32_t>(op.operands[kCopyTo]);
+  const auto* const sizes = context.row<uint32_t>(op.operands[kCopySize]);
   Region region;
   for_each_lane(lanes, [&](unsigned lane) {
     const uint32_t to = shared_offset(store, context, lane, targets[lane]);
@@ -38,7 +36,7 @@ void copy_directly(const Op& op, Context& context, LaneMask lanes, WarpAccess& a
       throw LaneFault{FaultKind::kIllegalInstruction, lane, 0,
                       fmt::format("a copy of {} bytes cannot read {}", bytes, sizes[lane])};
     }
-    const uint64_t from = lane_address(op, context, op.operands[kFrom], lane);
+    const uint64_t from = lane_address(op, context, op.operands[kCopyFrom], lane);
     if ((from & (bytes - 1)) != 0) {
       throw access_fault(FaultKind::kMisalignedAddress, op.access, lane, from, "is misaligned");
     }

@@ -5,7 +5,9 @@
 
 namespace heddle::ptx {
 
-// Operands: the global address, the shared one, and how many of the access's bytes are copied.
+// The global address, the shared one, and how many of the access's bytes are copied.
+enum CopyOperand : uint8_t { kCopyFrom, kCopyTo, kCopySize };
+
 void start_copy(const Op& op, Context& context, LaneMask lanes);
 // Writes what a deferred copy has read.
 void finish_copy(const Context& context, const WarpAccess& access);

@@ -118,6 +118,7 @@ void RunningBlock::arrive(unsigned warp) {
         FaultKind::kIllegalInstruction,
         fmt::format("a barrier's thread count, {}, must be a multiple of 32", arrival.threads));
   }
+  for (Watcher* const watcher : grid_.watching.watchers) watcher->arrived(arriving);
   Barrier& barrier = barriers_[arrival.barrier];
   barrier.total.threads = arrival.threads;
   barrier.total.voters += arrival.voters;
@@ -150,6 +151,8 @@ void RunningBlock::release_if_complete(Barrier& barrier) {
                          static_cast<uint32_t>(std::popcount(barrier.waiting)) == live_warps_);
   if (!complete) return;
 
+  for (Watcher* const watcher : grid_.watching.watchers)
+    watcher->released(*this, &barrier - barriers_.data(), barrier.waiting);
   const Arrival& total = barrier.total;
   for_each_lane(barrier.waiting, [&](unsigned index) {
     Warp& warp = *warps_[index];

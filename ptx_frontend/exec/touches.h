@@ -13,10 +13,16 @@ struct Touch {
   LaneMask lanes = 0;
   // Generic: shared and local memory lie in their windows, and all other spaces are virtual.
   std::array<uint64_t, kLanes> addresses;
+  const uint32_t* sizes = nullptr;  // A copy's lanes may each read less.
+
+  uint32_t bytes_of(unsigned lane) const { return sizes != nullptr ? sizes[lane] : access.bytes; }
 };
 
-// An asynchronous copy has two. Textures, surfaces and system calls have none.
+// An asynchronous copy has two, its source first. Textures and system calls have none.
 using Touches = std::array<Touch, 2>;
+
+// The generic address of a space's address 0.
+uint64_t generic_start(Space space, const Launch& launch);
 
 bool touches_memory(const StepInfo& step);
 std::span<const Touch> find_touches(const Op& op, const StepInfo& step, const Context& context,

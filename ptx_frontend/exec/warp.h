@@ -76,6 +76,9 @@ class Warp {
   // warp_watching.cpp: these are for a grid that has watchers.
   const StepInfo* pass_gate();
   Paths paths() const;
+  // In Watcher::before() and after().
+  const Path& running() const { return running_; }
+  const std::vector<Path>& at_barrier() const { return at_barrier_; }
   // The gate has been told of the op that these are at.
   LaneMask announced() const { return announced_; }
   // No lane can go on until a barrier completes.
@@ -106,6 +109,7 @@ class Warp {
   void apply_holds();
   bool may_run(const Path& path);
   void tell(void (Watcher::*event)(Warp&, const Op&, LaneMask), const Op& op, LaneMask lanes);
+  void tell_loaded(const WarpAccess& access);
   void tell_fault(const Op& op, const LaneFault& cause) const;
 
   // warp_calls.cpp

@@ -81,6 +81,7 @@ void Warp::finish_access(const WarpAccess& access) {
   if (kind == StepKind::kImage)
     return finish_image(*access.op, context_, *access.image, access.image->lanes);
   write_results(*access.op, context_, request, request.lanes);
+  if (!watching_.watchers.empty()) tell_loaded(access);
   if (access.polls) {
     note_poll(*access.op, context_, request.lanes,
               request.addresses[std::countr_zero(request.lanes)]);

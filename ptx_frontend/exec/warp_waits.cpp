@@ -16,6 +16,7 @@ bool Warp::join_collective(const Path& path) {
   if (path.lanes == live_) {
     std::memcpy(exchange.members.data(), members, sizeof exchange.members);
     exchange.present = live_;
+    if (!watching_.watchers.empty()) tell(&Watcher::met, op, live_);
     op.run(op, context_, live_);
     return true;
   }
@@ -50,6 +51,7 @@ void Warp::complete_collectives() {
     const LaneMask lanes = path.lanes & complete;
     if (lanes == 0) continue;
     enter(*path.frame);
+    if (!watching_.watchers.empty()) tell(&Watcher::met, *path.op, lanes);
     path.op->run(*path.op, context_, lanes);
     park({path.op + 1, path.frame, lanes});
     path.lanes &= ~lanes;

@@ -56,6 +56,11 @@ void Warp::tell(void (Watcher::*event)(Warp&, const Op&, LaneMask), const Op& op
                 [&](unsigned watcher) { (watching_.watchers[watcher]->*event)(*this, op, lanes); });
 }
 
+void Warp::tell_loaded(const WarpAccess& access) {
+  for_each_lane(watching_.wanted_by[access.op - code_.ops.data()],
+                [&](unsigned watcher) { watching_.watchers[watcher]->loaded(*this, access); });
+}
+
 void Warp::tell_fault(const Op& op, const LaneFault& cause) const {
   for (Watcher* const watcher : watching_.watchers) watcher->faulted(*this, op, cause);
 }

@@ -13,12 +13,21 @@ class Watcher {
  public:
   virtual ~Watcher() = default;
 
-  // Asked once for each position. before() and after() are called only there.
+  // Asked once for each position. The next four are called only there.
   virtual bool wants(uint32_t position) const = 0;
   // `lanes` have passed the guard, and the warp's context shows their registers.
   virtual void before(Warp& /*warp*/, const Op& /*op*/, LaneMask /*lanes*/) {}
   // Only for Flow::kNext and kAlone. At cycle level an access has merely been issued by then.
   virtual void after(Warp& /*warp*/, const Op& /*op*/, LaneMask /*lanes*/) {}
+  // At cycle level, what an access has read outside shared memory is now in its registers.
+  virtual void loaded(Warp& /*warp*/, const WarpAccess& /*access*/) {}
+  // A collective is about to complete for `lanes`. Context::exchange shows whom they have met.
+  virtual void met(Warp& /*warp*/, const Op& /*op*/, LaneMask /*lanes*/) {}
+
+  // The warp's lanes have all reached the barrier of Warp::arrival().
+  virtual void arrived(Warp& /*warp*/) {}
+  // `waiting` has a bit for each warp that the barrier is about to release.
+  virtual void released(RunningBlock& /*block*/, uint32_t /*barrier*/, uint32_t /*waiting*/) {}
 
   // Blocks are used again, so one object stands for many in turn.
   virtual void block_started(RunningBlock& /*block*/) {}

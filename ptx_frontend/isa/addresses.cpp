@@ -89,6 +89,9 @@ Value Decoder::address_of(const Operand& operand, Storage storage, bool generic)
   Value base;
   if (found.kind == Binding::kLocal) {
     base = local_address(found.index + offset, storage, generic);
+    // Checkers find the variable in the constant's id, which is its offset plus 1.
+    if (base.is_register()) last().sources = {word(0)};
+    builder_.function.constants.back().id = found.index + 1;
   } else if (found.kind == Binding::kKernelParameter) {
     const auto kind = generic ? Constant::kParameterAddress : Constant::kImmediate;
     base = constant({kind, storage, 0, found.index + offset});

@@ -159,6 +159,8 @@ class KernelLinker {
   }
 
   Constant resolve(const Constant& constant) const {
+    if (constant.kind == Constant::kImmediate)
+      return {constant.kind, constant.storage, 0, constant.bits};
     const bool generic = constant.kind == Constant::kGenericVariable;
     if (!generic && constant.kind != Constant::kVariable) return constant;
     const VariableSymbol& variable = symbols_.variables[constant.id];

@@ -70,6 +70,7 @@ void CommandProcessor::serve(Ring& ring) {
       pending = fault;
     }
     if (packet) publish(machine_.probes.command_ended, ring, *packet);
+    publish_notes(ring);
     if (pending) raise(ring, *pending);
     ring.busy = false;
     if (resetting_) may_reset_.notify();
@@ -169,7 +170,12 @@ void CommandProcessor::reset_when_idle() {
   for (;;) {
     while (!resetting_ || std::any_of(rings_.begin(), rings_.end(), is_busy)) wait(may_reset_);
     for (RingRegisters& ring : rings_) ring = {};
-    for (Ring& ring : rings_) ring.early_doorbells = {};
+    for (Ring& ring : rings_) {
+      ring.early_doorbells = {};
+      ring.notes.clear();
+    }
+    note_ = {};
+    machine_.probes.allocation({.is_reset = true});
     machine_.failed_write_back.reset();
     log.registers = {};
     log.memory.forget_refusals();

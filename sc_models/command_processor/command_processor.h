@@ -1,9 +1,11 @@
 #pragma once
 
 #include <array>
+#include <deque>
 
 #include "sc_models/command_processor/log.h"
 #include "sc_models/command_processor/module_store.h"
+#include "sc_models/machine/allocation_event.h"
 #include "tlm_adapters/clock.h"
 
 namespace heddle {
@@ -34,11 +36,17 @@ class CommandProcessor : public sc_core::sc_module {
     Ticks time;
   };
 
+  struct WaitingNote {
+    uint32_t offset;  // What GET must reach.
+    AllocationEvent event;
+  };
+
   struct Ring : RingRegisters {
     bool busy = false;
     Job* job = nullptr;  // What it waits for in another block.
     sc_core::sc_event doorbell;
     Fifo<EarlyDoorbell> early_doorbells;
+    std::deque<WaitingNote> notes;
   };
 
   struct Packet {
@@ -53,6 +61,8 @@ class CommandProcessor : public sc_core::sc_module {
   // registers.cpp
   std::optional<uint32_t> read_register(uint64_t offset) const;
   bool write_register(uint64_t offset, uint32_t value, const sc_core::sc_time& delay);
+  void take_note(uint32_t value);
+  void publish_notes(Ring& ring);
   void access_register(tlm::tlm_generic_payload& payload, const sc_core::sc_time& delay);
 
   // command_processor.cpp: the life of the rings.
@@ -87,6 +97,7 @@ class CommandProcessor : public sc_core::sc_module {
   std::array<Ring, HEDDLE_RING_COUNT> rings_;
   uint64_t page_table_ = 0;
   bool page_table_changed_ = true;
+  AllocationEvent note_;
   uint64_t launch_count_ = 0;
   unsigned launches_running_ = 0;
 

@@ -37,7 +37,14 @@ std::optional<uint32_t> CommandProcessor::read_register(uint64_t offset) const {
   }
   switch (offset) {
     case HEDDLE_REG_CONTROL:
+    case HEDDLE_REG_NOTE:
       return 0;
+    case HEDDLE_REG_NOTE_ADDRESS_LO:
+    case HEDDLE_REG_NOTE_ADDRESS_HI:
+      return half_of(note_.address, offset);
+    case HEDDLE_REG_NOTE_BYTES_LO:
+    case HEDDLE_REG_NOTE_BYTES_HI:
+      return half_of(note_.bytes, offset);
     case HEDDLE_REG_STATUS: {
       const bool busy = std::any_of(rings_.begin(), rings_.end(), [this](const Ring& ring) {
         return ring.busy || (!stopped_ && ring.get != ring.put);
@@ -115,9 +122,33 @@ bool CommandProcessor::write_register(uint64_t offset, uint32_t value,
       (offset == HEDDLE_REG_LOG_SIZE ? log.registers.size : log.registers.get) = value;
       announce();
       return true;
+    case HEDDLE_REG_NOTE_ADDRESS_LO:
+    case HEDDLE_REG_NOTE_ADDRESS_HI:
+      set_half(note_.address, offset, value);
+      return true;
+    case HEDDLE_REG_NOTE_BYTES_LO:
+    case HEDDLE_REG_NOTE_BYTES_HI:
+      set_half(note_.bytes, offset, value);
+      return true;
+    case HEDDLE_REG_NOTE:
+      if (machine_.probes.allocation) take_note(value);
+      return true;
     default:
       return false;
   }
+}
+
+void CommandProcessor::take_note(uint32_t value) {
+  note_.kind = value % HEDDLE_NOTE_AFTER_RING(0);
+  const uint32_t number = value / HEDDLE_NOTE_AFTER_RING(0) - 1;
+  if (number >= rings_.size()) return machine_.probes.allocation(note_);
+  rings_[number].notes.push_back({rings_[number].put, note_});
+  publish_notes(rings_[number]);
+}
+
+void CommandProcessor::publish_notes(Ring& ring) {
+  for (; !ring.notes.empty() && ring.notes.front().offset == ring.get; ring.notes.pop_front())
+    machine_.probes.allocation(ring.notes.front().event);
 }
 
 // The front end has checked that the access is one aligned word.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sc_models/machine/allocation_event.h"
+
 namespace heddle {
 namespace {
 
@@ -194,6 +196,7 @@ unsigned FrontEnd::for_each_line(const tlm::tlm_generic_payload& payload, Send s
 void FrontEnd::access_aperture(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
   payload.set_response_status(check_shape(payload));
   if (!payload.is_response_ok() || payload.get_command() == tlm::TLM_IGNORE_COMMAND) return;
+  if (payload.is_write()) machine_.probes.allocation({HEDDLE_NOTE_EXPORTED, 0, UINT64_MAX});
   if (machine_.gate.is_timed()) wait(std::exchange(delay, sc_core::SC_ZERO_TIME));
   const unsigned done =
       for_each_line(payload, [this](MemoryPayload& piece) { return memory.send(piece); });

@@ -30,6 +30,11 @@ enum heddle_register {
   HEDDLE_REG_FAULT_RING = 0x054,
   HEDDLE_REG_FAULT_ADDRESS_LO = 0x058,
   HEDDLE_REG_FAULT_ADDRESS_HI = 0x05C,
+  HEDDLE_REG_NOTE_ADDRESS_LO = 0x060, /* Virtual address. */
+  HEDDLE_REG_NOTE_ADDRESS_HI = 0x064,
+  HEDDLE_REG_NOTE_BYTES_LO = 0x068,
+  HEDDLE_REG_NOTE_BYTES_HI = 0x06C,
+  HEDDLE_REG_NOTE = 0x070, /* A heddle_note, to which HEDDLE_NOTE_AFTER_RING may be added. */
 
   /* What the machine is; all read-only. */
   HEDDLE_REG_COMPUTE_CAPABILITY = 0x100, /* 10 * major + minor. */
@@ -99,6 +104,19 @@ enum heddle_fault_code {
   HEDDLE_FAULT_CYCLE_LIMIT = 12,
   HEDDLE_FAULT_STALLED = 13 /* Nothing moves, as when a target never answers. */
 };
+
+/* Tells a checker what a range of addresses now is. It changes nothing else. */
+enum heddle_note {
+  HEDDLE_NOTE_UNUSED = 0,   /* No kernel should touch it. */
+  HEDDLE_NOTE_DEVICE = 1,   /* An allocation with no contents yet. */
+  HEDDLE_NOTE_HOST = 2,     /* An allocation that the CPU writes too. */
+  HEDDLE_NOTE_BORROWED = 3, /* Usable, but not the program's to free here. */
+  HEDDLE_NOTE_FREED = 4,
+  HEDDLE_NOTE_EXPORTED = 5 /* Another GPU may write it. */
+};
+
+/* The note takes effect when the ring has finished the packets that it has now. */
+#define HEDDLE_NOTE_AFTER_RING(ring) (((ring) + 1u) << 8)
 
 /* Page tables: four levels of 512 64-bit entries translate 48-bit addresses. All tables lie in
  * system memory. An entry of the third level with PTE_LARGE maps a large page. */

@@ -144,6 +144,11 @@ bool heddle_find_allocation(const struct heddle_device* device, uint64_t address
                             struct heddle_allocation* allocation);
 uint64_t heddle_available_memory(const struct heddle_device* device);
 
+/* Tells a checker what a range is, as the calls above do for theirs. It is for those who reuse or
+ * divide an allocation. `note` is a heddle_note, to which HEDDLE_NOTE_AFTER_RING may be added. */
+enum heddle_result heddle_annotate(const struct heddle_device* device, uint32_t note,
+                                   uint64_t address, uint64_t bytes);
+
 /* Lets `device` reach the allocation at `address` of `owner`, a GPU in another slot on the same
  * bus, by the same address. `aperture` is the bus address of the owner's own memory. `pages` gets
  * the whole range that is mapped, which small allocations share. */

@@ -4,6 +4,7 @@ target_include_directories(heddle_headers
 
 add_subdirectory(config)
 add_subdirectory(observers)
+add_subdirectory(checks)
 add_subdirectory(debugger)
 
 add_library(heddle_gpu STATIC
@@ -12,6 +13,7 @@ add_library(heddle_gpu STATIC
   caches/slice_bridge.cpp
   caches/sm_cache.cpp
   caches/texture_cache.cpp
+  checks/checker.cpp
   command_processor/command_processor.cpp
   command_processor/load_options.cpp
   command_processor/log.cpp
@@ -58,3 +60,4 @@ add_library(Heddle::gpu ALIAS heddle_gpu)
 heddle_expose_folder(heddle_gpu sc_models)
 target_link_libraries(heddle_gpu PUBLIC heddle_adapters heddle_config heddle_headers heddle_ptx
                                         heddle_observers heddle_tlm PRIVATE fmt::fmt)
+target_link_libraries(heddle_gpu PRIVATE heddle_checks)

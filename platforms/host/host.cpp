@@ -175,6 +175,12 @@ uint64_t Host::launches() const { return platform_->board.launches; }
 
 uint64_t Host::kernel_cycles() const { return platform_->board.kernel_cycles; }
 
+uint64_t Host::findings() const {
+  uint64_t count = 0;
+  for (Slot& slot : platform_->slots) count += slot.checker() ? slot.checker()->findings() : 0;
+  return count;
+}
+
 void Host::write_stats() const {
   const Slot::Board& board = platform_->board;
   const std::string& path = board.options.outputs.stats_path;
@@ -192,6 +198,7 @@ void Host::write_stats() const {
 void Host::finish_outputs() {
   std::string failure;
   for (Slot& slot : platform_->slots) {
+    if (slot.checker()) slot.checker()->finish();
     try {
       slot.finish_outputs();
     } catch (const OutputError& error) {

@@ -66,6 +66,8 @@ class Host {
   // Of the kernels that have ended, whether or not they completed.
   uint64_t launches() const;
   uint64_t kernel_cycles() const;
+  // Of --check, on all GPUs.
+  uint64_t findings() const;
 
   // Replaces the file of statistics, if there is one, with those kernels'. The destructor does not.
   // Throws HostError.

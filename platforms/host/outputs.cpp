@@ -6,7 +6,9 @@
 #include <charconv>
 #include <cstdlib>
 #include <filesystem>
+#include <tuple>
 
+#include "sc_models/checks/selection.h"
 #include "sc_models/observers/options.h"
 #include "sc_models/observers/output_file.h"
 
@@ -45,7 +47,10 @@ void get(std::string_view flag, Number& number) {
 
 }  // namespace
 
+void check_names_of_checks(const std::string& list) { std::ignore = checks::Selection(list); }
+
 void check_outputs(const Outputs& outputs, const GpuConfig& config, unsigned devices) {
+  if (!outputs.checks.empty()) check_names_of_checks(outputs.checks);
   if (outputs.monitor.gpgpusim_stats && devices > 1)
     throw ConfigError("--gpgpusim-stats describes one GPU, so it needs host.devices = 1");
   for (unsigned device = 0; device < devices; ++device)
@@ -69,6 +74,7 @@ void export_outputs(const Outputs& outputs) {
   put("--stats", outputs.stats_path, true);
   for (const MonitorOption& option : kMonitorOptions)
     put(option.flag, monitor.*option.member, option.is_path);
+  put("--check", outputs.checks);
   put("--interval", std::to_string(monitor.interval));
   put("--trace-period", fmt::format("{}", monitor.trace_period));
   put("--gpgpusim-stats", monitor.gpgpusim_stats ? "1" : "");
@@ -78,6 +84,7 @@ Outputs import_outputs() {
   Outputs outputs = {get("--stats")};
   MonitorOptions& monitor = outputs.monitor;
   for (const MonitorOption& option : kMonitorOptions) monitor.*option.member = get(option.flag);
+  outputs.checks = get("--check");
   get("--interval", monitor.interval);
   get("--trace-period", monitor.trace_period);
   monitor.gpgpusim_stats = !get("--gpgpusim-stats").empty();

@@ -47,6 +47,8 @@ inline constexpr std::array<MonitorOption, 11> kMonitorOptions = {{
      &MonitorOptions::dump_at},
 }};
 
+// Throws ConfigError unless --check can take that list.
+void check_names_of_checks(const std::string& list);
 // Throws ConfigError or OutputError for all that the run would refuse.
 void check_outputs(const Outputs& outputs, const GpuConfig& config, unsigned devices);
 

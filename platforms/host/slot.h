@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 #include <tlm_utils/simple_initiator_socket.h>
 
+#include <cstdio>
 #include <exception>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "heddle/checker.h"
 #include "heddle/gpu.h"
 #include "platforms/host/console.h"
 #include "platforms/host/host.h"
@@ -64,6 +67,8 @@ class Slot : private GpuObserver {
     gpu_.irq(irq);
     gpu_.add_observer(*this);
     gpu_.add_observer(board.console);
+    if (const std::string& checks = board.options.outputs.checks; !checks.empty())
+      checker_.emplace(gpu_, checks, [this](const std::string& text) { print_finding(text); });
   }
 
   void open() {
@@ -85,12 +90,20 @@ class Slot : private GpuObserver {
 
   void finish_outputs() { monitor_.finish(); }
 
+  Checker* checker() { return checker_ ? &*checker_ : nullptr; }
+
   sc_core::sc_signal<bool> irq;
   heddle_device* device = nullptr;
 
  private:
   static std::string name_of(const char* part, unsigned number) {
     return number == 0 ? part : fmt::format("{}{}", part, number);
+  }
+
+  void print_finding(const std::string& text) {
+    board_.console.clear_progress();
+    const std::string gpu = board_.options.devices > 1 ? fmt::format("GPU {}: ", number_) : "";
+    std::fputs(fmt::format("heddle: {}{}\n", gpu, text).c_str(), stderr);
   }
 
   uint32_t access_register(tlm::tlm_command command, uint32_t offset, uint32_t value) {
@@ -166,6 +179,7 @@ class Slot : private GpuObserver {
   tlm_utils::simple_initiator_socket<Slot> to_registers_;
   tlm::tlm_generic_payload payload_;
   Monitor monitor_;
+  std::optional<Checker> checker_;
 };
 
 }  // namespace heddle

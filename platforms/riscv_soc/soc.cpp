@@ -9,6 +9,7 @@
 #include <optional>
 #include <utility>
 
+#include "heddle/checker.h"
 #include "heddle/gpu.h"
 #include "platforms/host/console.h"
 #include "platforms/riscv_soc/cpu/cpu.h"
@@ -67,6 +68,7 @@ class Soc : public sc_core::sc_module, private GpuObserver {
         gpu_("gpu", config),
         monitor_(gpu_, outputs.monitor),
         keeps_kernels_(!outputs.stats_path.empty()) {
+    if (!outputs.checks.empty()) checker_.emplace(gpu_, outputs.checks);
     bind_sockets();
     bind_interrupts();
     gpu_.add_observer(console_);
@@ -89,7 +91,11 @@ class Soc : public sc_core::sc_module, private GpuObserver {
     } catch (const OutputError& error) {
       ending_ = {kExitCannot, error.what()};
     }
-    return {ending_ ? *ending_ : cpu_.endless_sleep(), std::move(kernels_)};
+    Ending ending = ending_ ? *ending_ : cpu_.endless_sleep();
+    if (checker_) checker_->finish();
+    if (checker_ && checker_->findings() > 0 && ending.status != kExitCycleLimit)
+      ending.status = kExitFindings;
+    return {ending, std::move(kernels_)};
   }
 
  private:
@@ -168,6 +174,7 @@ class Soc : public sc_core::sc_module, private GpuObserver {
   Gpu<> gpu_;
   Monitor monitor_;
   const bool keeps_kernels_;
+  std::optional<Checker> checker_;
 
   sc_core::sc_signal<bool> uart_line_{"uart_line"};
   sc_core::sc_signal<bool> gpu_line_{"gpu_line"};

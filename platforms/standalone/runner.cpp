@@ -66,6 +66,8 @@ class Run {
       check(heddle_find_variable(device_, module_, buffer.name.c_str(), &address, nullptr), place);
     } else {
       check(heddle_alloc(device_, buffer.bytes(), &address), place);
+      // A testbench has no way to free it, so it is no leak.
+      check(heddle_annotate(device_, HEDDLE_NOTE_BORROWED, address, buffer.bytes()), place);
     }
     if (!buffer.initial.empty()) {
       check(heddle_write(device_, kRing, address, buffer.initial.data(), buffer.bytes()), place);
@@ -116,6 +118,7 @@ Verdict run_testbench(const Testbench& bench, Host& host) {
   std::string mismatches;
   uint64_t checked = 0;
   uint64_t wrong = 0;
+  const auto failure = [&host] { return host.findings() > 0 ? kExitFindings : kExitFailed; };
   try {
     host.run([&](heddle_device* device) {
       Run run(bench, device);
@@ -131,12 +134,16 @@ Verdict run_testbench(const Testbench& bench, Host& host) {
     if (fault.code == HEDDLE_FAULT_CYCLE_LIMIT) {
       return {kExitCycleLimit, fmt::format("FAIL {}: it reached the cycle limit\n", bench.path)};
     }
-    return {kExitFailed, fmt::format("FAIL {}: a kernel faulted\n", bench.path)};
+    return {failure(), fmt::format("FAIL {}: a kernel faulted\n", bench.path)};
   }
   const std::string elements = counted(checked, "element", "elements");
   if (wrong > 0) {
-    return {kExitFailed,
+    return {failure(),
             fmt::format("{}FAIL {}: {} of {} wrong\n", mismatches, bench.path, wrong, elements)};
+  }
+  if (host.findings() > 0) {
+    return {kExitFindings, fmt::format("FAIL {}: {} from --check\n", bench.path,
+                                       counted(host.findings(), "finding", "findings"))};
   }
   return {kExitSuccess, fmt::format("PASS {}: {}, {} cycles, {} checked\n", bench.path,
                                     counted(host.launches(), "launch", "launches"),

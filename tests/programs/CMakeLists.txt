@@ -109,6 +109,8 @@ heddle_add_cuda_program(plugin.so SOURCES plugin.cu OPTIONS -shared -Xcompiler -
 heddle_add_cuda_program(faults SOURCES faults.cu)
 heddle_add_cuda_program(faults_lineinfo SOURCES faults.cu OPTIONS -lineinfo)
 heddle_add_cuda_program(faults_debug SOURCES faults.cu OPTIONS -G)
+heddle_add_cuda_program(bugs SOURCES bugs.cu OPTIONS -arch=sm_80 -lineinfo)
+heddle_add_cuda_program(bugs_debug SOURCES bugs.cu OPTIONS -arch=sm_80 -G)
 heddle_add_cuda_program(lifetime SOURCES lifetime.cu)
 heddle_add_cuda_program(lifetime_static SOURCES lifetime.cu RUNTIME static)
 heddle_add_cuda_program(lifetime_no_ptx SOURCES lifetime.cu

@@ -61,7 +61,8 @@ TEST_F(Command, RefusesWhatIsNotBuiltByName) {
     expect_refused("heddle " + command + " x", 4, "heddle " + command + " is not available");
   }
   expect_refused("heddle run --threads 2 b.toml", 4, "--threads above 1 is not available");
-  expect_refused("heddle run --check memory b.toml", 4, "--check is not available");
+  expect_refused("heddle run --check memory,leak b.toml", 2,
+                 "no check 'leak'; choose from memory, race");
 }
 
 TEST_F(Command, ConfigPrintsWhatItCanReadBack) {

@@ -199,7 +199,7 @@ class Parser {
     finish_monitor_options(command);
     if (threads_ < 1) throw Failure(kExitBadInput, "--threads takes 1 or more");
     if (threads_ > 1) not_yet("--threads above 1");
-    if (command.count("--check") > 0) not_yet("--check");
+    if (command.count("--check") > 0) check_names_of_checks(request_.outputs.checks);
     if (!mode_.empty()) request_.settings.push_back("simulation.mode=" + mode_);
     if (!at_kernels_.empty()) request_.settings.push_back("simulation.at_kernels=" + at_kernels_);
     if (!max_cycles_.empty()) request_.settings.push_back("simulation.max_cycles=" + max_cycles_);

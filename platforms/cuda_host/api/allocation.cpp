@@ -109,6 +109,7 @@ cudaError_t cudaFree(void* pointer) {
     if (!region.pool) return memory::free(pointer);
     memory::wait_for_users(region);
     region.pool->free(pointer, nullptr, nullptr);
+    memory::note_freed(pointer);
   });
 }
 

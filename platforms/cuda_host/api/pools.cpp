@@ -46,6 +46,7 @@ void allocate(void** pointer, size_t bytes, Pool& pool, Stream& stream) {
   at(pointer) = nullptr;
   if (!stream.capture) {
     *pointer = pool.allocate(bytes, stream.handle());
+    memory::note_allocated(*pointer, bytes, *stream.queue);
   } else if (bytes > 0) {
     const Handle handle = stream.handle();  // Making room lets other threads call.
     const Allocate node = {GraphMemory::make(pool.device, bytes, pool.guests()),
@@ -142,7 +143,9 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
     if (stream.capture) return stream.submit(graph_release(pointer));
     const Region region = memory::region_of(pointer);
     require(region.starts_at(pointer) && region.kind == MemoryKind::kDevice);
-    const MarkerPtr freed = stream.queue_for_work().end();
+    Queue& queue = stream.queue_for_work();
+    memory::note_freed(pointer, &queue);
+    const MarkerPtr freed = queue.end();
     if (region.pool) return region.pool->free(pointer, freed, stream.handle());
     memory::hide(pointer);
     region.owner->release_after({freed}, [pointer] { memory::release(pointer); });

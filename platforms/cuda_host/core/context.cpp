@@ -31,6 +31,10 @@ Context& Context::open() {
     // for the first allocation as for the later ones. A GPU too small for it does without.
     uint64_t below_first_allocation = 0;
     device.attempt(heddle_alloc, HEDDLE_LARGE_PAGE_BYTES, &below_first_allocation);
+    if (below_first_allocation != 0) {
+      device.attempt(heddle_annotate, HEDDLE_NOTE_UNUSED, below_first_allocation,
+                     HEDDLE_LARGE_PAGE_BYTES);
+    }
     memory::update_mappings();
   }
   return *this;
@@ -130,6 +134,7 @@ uint64_t Context::lend_stamp(const MarkerPtr& marker) {
     void* page = nullptr;
     uint64_t address = 0;
     device.call(heddle_alloc_host, HEDDLE_PAGE_BYTES, &page, &address);
+    device.call(heddle_annotate, HEDDLE_NOTE_BORROWED, address, HEDDLE_PAGE_BYTES);
     own_memory_.push_back(address);
     for (size_t i = 0; i < HEDDLE_PAGE_BYTES / sizeof(heddle_fence_record); ++i) {
       spare_stamps_.push_back(static_cast<heddle_fence_record*>(page) + i);
@@ -144,7 +149,9 @@ uint64_t Context::lend_stamp(const MarkerPtr& marker) {
 uint64_t Context::allocate_with_clear_start(uint64_t bytes) {
   uint64_t address = 0;
   const char zeros[kClearBytes] = {};
-  device.call(heddle_alloc, std::max<uint64_t>(bytes, kClearBytes), &address);
+  bytes = std::max<uint64_t>(bytes, kClearBytes);
+  device.call(heddle_alloc, bytes, &address);
+  device.call(heddle_annotate, HEDDLE_NOTE_BORROWED, address, bytes);
   own_memory_.push_back(address);
   device.call(heddle_write, kTransferRing, address, zeros, kClearBytes);
   return address;

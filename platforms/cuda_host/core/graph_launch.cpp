@@ -4,6 +4,7 @@
 
 #include "platforms/cuda_host/core/context.h"
 #include "platforms/cuda_host/core/graph.h"
+#include "platforms/cuda_host/core/memory.h"
 #include "platforms/cuda_host/core/pools.h"
 #include "platforms/cuda_host/core/streams.h"
 
@@ -124,8 +125,14 @@ struct Enqueuer {
   void operator()(const AwaitEvent& await) const {
     queue.hold_until(find<Event>(await.event).last);
   }
-  void operator()(const Allocate& node) const { node.memory->while_allocated = node.memory; }
-  void operator()(const Release& node) const { node.memory->while_allocated.reset(); }
+  void operator()(const Allocate& node) const {
+    node.memory->while_allocated = node.memory;
+    memory::note_allocated(node.memory->address, node.bytes, queue);
+  }
+  void operator()(const Release& node) const {
+    memory::note_freed(node.memory->address, &queue);
+    node.memory->while_allocated.reset();
+  }
 
   void operator()(const HostCall& call) const {
     queue.call_program([p = call.parameters](cudaError_t status) {

@@ -57,13 +57,18 @@ void update(Region& region) {
     if (is_wanted_on(device, region) == is_mapped) continue;
     is_mapped ? unmap_from(device, region) : map_into(device, region);
     region.mapped ^= device.bit();
+    // The driver knows only the pages, which regions share.
+    device.attempt(heddle_annotate, is_mapped ? HEDDLE_NOTE_UNUSED : HEDDLE_NOTE_BORROWED,
+                   region.begin, region.bytes);
   }
 }
 
 Region take_out(uintptr_t begin) {
   const Region region = regions.extract(begin).mapped();
   for (Device& device : devices()) {
-    if (region.mapped & device.bit()) unmap_from(device, region);
+    if ((region.mapped & device.bit()) == 0) continue;
+    device.attempt(heddle_annotate, HEDDLE_NOTE_FREED, region.begin, region.bytes);
+    unmap_from(device, region);
   }
   return region;
 }
@@ -78,6 +83,18 @@ void* add(Region region) {
     throw;
   }
   return pointer;
+}
+
+void note(const Region& region, heddle_note kind, uint64_t bytes, Queue* queue) {
+  Device& device = *region.device;
+  const uint64_t address = region.begin;
+  if (queue != nullptr && &queue->context.device == &device) {
+    return queue->submit([&device, kind, address, bytes](unsigned ring) {
+      device.attempt(heddle_annotate, kind + HEDDLE_NOTE_AFTER_RING(ring), address, bytes);
+    });
+  }
+  // The GPU cannot tell when another's queue gets that far.
+  device.attempt(heddle_annotate, queue != nullptr ? HEDDLE_NOTE_BORROWED : kind, address, bytes);
 }
 
 std::vector<uintptr_t> select(Body<bool, const Region&> is_chosen) {
@@ -192,6 +209,16 @@ void replace_lost_pages() {
            MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
     }
   }
+}
+
+void note_allocated(const void* pointer, uint64_t bytes, Queue& queue) {
+  if (const Region region = region_of(pointer); region.device != nullptr)
+    note(region, HEDDLE_NOTE_DEVICE, bytes, &queue);
+}
+
+void note_freed(const void* pointer, Queue* queue) {
+  if (const Region region = region_of(pointer); region.device != nullptr)
+    note(region, HEDDLE_NOTE_FREED, region.bytes, queue);
 }
 
 void set_guests(const void* pointer, unsigned guests) {

@@ -9,6 +9,7 @@ namespace heddle::cuda {
 class Context;
 class Device;
 class Pool;
+class Queue;
 
 inline uint64_t round_up(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit * unit; }
 
@@ -61,6 +62,11 @@ Region region_of(const void* pointer);
 bool is_host_range(const void* pointer, size_t bytes, bool is_written = false);
 // Silicon would still hold the pages of registered memory that the program has freed.
 void replace_lost_pages();
+
+// Tells a checker that a pool's block is now allocated or freed: at once, or after the queue's
+// work.
+void note_allocated(const void* pointer, uint64_t bytes, Queue& queue);
+void note_freed(const void* pointer, Queue* queue = nullptr);
 
 void set_guests(const void* pointer, unsigned guests);
 // After a change in which devices are in use, or are peers.

@@ -112,6 +112,7 @@ std::shared_ptr<GraphMemory> GraphMemory::make(Device& device, size_t bytes, uns
   made->pool = &device.graph_pool();
   graph_memory[made->address] = made;
   memory::set_guests(made->address, guests);
+  memory::note_freed(made->address);  // Until a launch allocates it.
   return made;
 }
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstdlib>
 #include <memory>
 #include <string>
@@ -29,6 +30,18 @@ std::atomic<bool> started = false;
 std::unique_ptr<Host> the_host;
 std::deque<Device> the_devices;
 
+// Many programs abort when they see a wrong result, and the finding behind it is the better status.
+void keep_findings_on_abort() {
+  struct sigaction action {};
+  if (sigaction(SIGABRT, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) return;
+  action.sa_flags = SA_RESETHAND;
+  action.sa_handler = [](int number) {
+    if (getpid() == process && the_host->findings() > 0) _exit(kExitFindings);
+    raise(number);
+  };
+  sigaction(SIGABRT, &action, nullptr);
+}
+
 void start() {
   const char* text = std::getenv("HEDDLE_CONFIG");
   const GpuConfig& config = the_config =
@@ -41,6 +54,7 @@ void start() {
   for (unsigned number = 0; number < config.host.devices; ++number) {
     the_devices.emplace_back(number, the_host->device(number));
   }
+  if (!outputs.checks.empty()) keep_findings_on_abort();
   if (config.host.async) run_freely();
   started = true;
 }
@@ -52,11 +66,14 @@ bool can_clean_up() {
 
 // This runs after the program's own destructors, and before those of SystemC.
 [[gnu::destructor]] void finish_at_exit() {
-  if (!can_clean_up() || !the_host) return;
-  enter([] {
-    finish_for_exit();
-    save_stats(true);
-  });
+  if (!the_host || getpid() != process) return;
+  if (can_clean_up()) {
+    enter([] {
+      finish_for_exit();
+      save_stats(true);
+    });
+  }
+  if (the_host->findings() > 0) end_process(kExitFindings);
 }
 
 }  // namespace

@@ -143,6 +143,7 @@ Texture::Texture(Context& owner, const cudaResourceDesc& its_resource,
     set_filtering(record, *sampling);
   }
   address_ = reinterpret_cast<uintptr_t>(memory::allocate_hidden(owner, sizeof record));
+  owner.device.call(heddle_annotate, HEDDLE_NOTE_BORROWED, address_, sizeof record);
   owner.device.call(heddle_write, kTransferRing, address_, &record, sizeof record);
   textures[address_] = this;
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "ptx_frontend/exec/context.h"
+#include "ptx_frontend/exec/shuffle.h"
 #include "ptx_frontend/isa/primitives.h"
 #include "ptx_frontend/isa/table.h"
 
@@ -43,22 +44,12 @@ LaneMask lanes_offering(const Exchange& exchange, uint64_t value) {
   return lanes;
 }
 
-enum class Shuffle : uint8_t { kUp, kDown, kButterfly, kIndex };
-
 template <Shuffle kShuffle>
 void shuffle(const Op& op, Context& context, LaneMask lanes) {
   const auto* const distances = context.row<uint32_t>(op.operands[kFirst]);
   const auto* const limits = context.row<uint32_t>(op.operands[kSecond]);
   complete(op, context, lanes, [&](int lane, LaneMask /*group*/) {
-    const int distance = distances[lane] & 31;
-    const int segment = limits[lane] >> 8 & 31;
-    const int bound = (lane & segment) | (limits[lane] & 31 & ~segment);
-    const int from = kShuffle == Shuffle::kUp          ? lane - distance
-                     : kShuffle == Shuffle::kDown      ? lane + distance
-                     : kShuffle == Shuffle::kButterfly ? lane ^ distance
-                                                       : (lane & segment) | (distance & ~segment);
-    const bool in_range = kShuffle == Shuffle::kUp ? from >= bound : from <= bound;
-    const int source = in_range ? from : lane;
+    const auto [source, in_range] = shuffle_source(kShuffle, lane, distances[lane], limits[lane]);
     // The manual leaves the value of an absent lane undefined.
     const bool present = (context.exchange.present >> source & 1) != 0;
     return Outcome{present ? static_cast<uint32_t>(context.exchange.offers[source]) : 0, in_range};

@@ -69,6 +69,24 @@ TEST_P(EachGpu, SaxpySleepsUntilTheInterrupt) {
   EXPECT_EQ(kernel["thread_instructions"], 4096 * 14);
 }
 
+TEST_P(EachGpu, ChecksChangeNothingInCorrectFirmware) {
+  const std::string out = run(R"("$EXAMPLES"/saxpy.elf)");
+  const nlohmann::json plain = kernels();
+  EXPECT_EQ(run(R"(--check all "$EXAMPLES"/saxpy.elf)"), out);
+  EXPECT_EQ(kernels(), plain);
+}
+
+TEST_P(EachGpu, AFindingOverridesTheFirmwaresStatus) {
+  const auto [gpu, mode] = GetParam();
+  const Outcome outcome = shell(fmt::format(
+      R"(heddle soc --gpu {} --mode {} --check memory "$PROBES"/overrun.elf)", gpu, mode));
+  EXPECT_EQ(outcome.status, 5);
+  EXPECT_THAT(outcome.out, MatchesRegex(kPassed));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("at k.ptx:6 by block (0,0,0), thread (31,0,0)"),
+                                 HasSubstr("0 bytes after the allocation of 124 bytes"),
+                                 HasSubstr("leak: 124 bytes")));
+}
+
 TEST_P(EachGpu, SharesRamWithARunningKernel) {
   EXPECT_EQ(run(R"("$EXAMPLES"/shared_ram.elf)"),
             "PASS shared_ram: the CPU and one kernel shared 16 rounds\n");

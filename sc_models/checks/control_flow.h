@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "sc_models/checks/facts.h"
+
+namespace heddle::checks {
+
+struct Point {
+  uint32_t position = 0;
+  uint32_t in_kernel = 0;  // The same, or the kernel's call that led there.
+
+  bool operator==(const Point&) const = default;
+};
+
+class ControlFlow {
+ public:
+  ControlFlow(const ptx::Code& code, const std::vector<OpFacts>& facts)
+      : code_(code), facts_(facts) {}
+
+  // Whether a thread can go from `point` to `later`, and never back. False where that is not known.
+  bool lies_beyond(const Point& later, const Point& point);
+
+ private:
+  bool leads(uint32_t from, uint32_t to);
+
+  const ptx::Code& code_;
+  const std::vector<OpFacts>& facts_;
+  std::map<uint32_t, std::vector<bool>> reached_;
+};
+
+}  // namespace heddle::checks

@@ -49,8 +49,6 @@ struct Builtins {
            .bytes = 12,
            .members = {{"x", field, 0}, {"y", field, 4}, {"z", field, 8}}});
     }
-    untyped = {*integers[2][1], *integers[3][1]};
-    for (DataType& type : untyped) type.is_untyped = true;
   }
 
   const DataType& add(const DataType& type) { return by_name[type.name] = type; }
@@ -60,7 +58,6 @@ struct Builtins {
 
   std::map<std::string, DataType, std::less<>> by_name;
   std::array<std::array<const DataType*, 2>, 5> integers{};
-  std::array<DataType, 2> untyped;
 };
 
 const Builtins& builtins() {
@@ -168,9 +165,6 @@ const DataType& type_of(ptx::Type type) {
   switch (type) {
     case ptx::Type::kPred:
       return bool_type();
-    case ptx::Type::kB32:
-    case ptx::Type::kB64:
-      return builtins().untyped[type == ptx::Type::kB64 ? 1 : 0];
     case ptx::Type::kF16:
       return *builtin_type("__half");
     case ptx::Type::kBf16:
@@ -180,7 +174,8 @@ const DataType& type_of(ptx::Type type) {
     case ptx::Type::kF64:
       return *builtin_type("double");
     default:
-      return integer_type(bytes_of(type), ptx::is_signed(type) || type == ptx::Type::kB16);
+      return integer_type(bytes_of(type),
+                          class_of(type) != ptx::TypeClass::kUnsigned && type != ptx::Type::kB8);
   }
 }
 

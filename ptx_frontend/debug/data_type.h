@@ -51,7 +51,6 @@ struct DataType {
   uint64_t bytes = 0;
   bool is_signed = false;
   uint8_t fraction_bits = 0;  // Of a float.
-  bool is_untyped = false;    // PTX's .b32 and .b64, which may hold floats.
   ptx::Space space = ptx::Space::kGeneric;
   const DataType* target = nullptr;  // What it points to, holds, returns or stands for.
   uint64_t count = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ptx_frontend/library_header.h"
+#include "ptx_frontend/link/symbols.h"
 
 namespace heddle::debug {
 
@@ -21,6 +22,14 @@ uint32_t FunctionTable::op_from(uint32_t statement) const {
     if (sources[statement].first_op != kNone) return sources[statement].first_op;
   }
   return end - 1;
+}
+
+const ptx::FunctionSymbol* linked_function(const ptx::Symbols& symbols, uint64_t address) {
+  const uint64_t first = ptx::Symbols::function_address(0);
+  const uint64_t index = (address - first) / (ptx::Symbols::function_address(1) - first);
+  if (index >= symbols.functions.size() || ptx::Symbols::function_address(index) != address)
+    return nullptr;
+  return &symbols.functions[index];
 }
 
 Symbols::Tables::Tables(const ptx::Kernel& the_kernel, uint64_t pc)

@@ -4,9 +4,13 @@
 #include "ptx_frontend/debug/module.h"
 #include "ptx_frontend/debug/symbols.h"
 
+namespace heddle::ptx {
+struct FunctionSymbol;
+}  // namespace heddle::ptx
+
 namespace heddle::debug {
 
-struct VariableCache;
+class Variables;
 
 struct SourceLine {
   uint32_t file = 0;  // Counts in Tables::files.
@@ -73,11 +77,14 @@ struct Symbols::Tables {
   std::vector<FunctionTable> functions;
   std::vector<Op> ops;
   std::vector<std::vector<Scope>> scope_lists;
-  mutable std::shared_ptr<VariableCache> variables;
+  mutable std::shared_ptr<Variables> variables;
 
  private:
   void add_ops(FunctionTable& function);
 };
+
+// The function at an address that device code takes, or null.
+const ptx::FunctionSymbol* linked_function(const ptx::Symbols& symbols, uint64_t address);
 
 // line_table.cpp: sets all that concerns the source.
 void read_lines(FunctionTable& function, Symbols::Tables& tables);

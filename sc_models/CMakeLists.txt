@@ -23,6 +23,7 @@ add_library(heddle_gpu STATIC
   copy_engine/copy_engine.cpp
   copy_engine/tiled_copy.cpp
   crossbar/crossbar.cpp
+  debugger/debugger.cpp
   dispatcher/dispatcher.cpp
   dispatcher/timed_dispatch.cpp
   dram/dram_channel.cpp
@@ -59,5 +60,5 @@ add_library(heddle_gpu STATIC
 add_library(Heddle::gpu ALIAS heddle_gpu)
 heddle_expose_folder(heddle_gpu sc_models)
 target_link_libraries(heddle_gpu PUBLIC heddle_adapters heddle_config heddle_headers heddle_ptx
-                                        heddle_observers heddle_tlm PRIVATE fmt::fmt)
-target_link_libraries(heddle_gpu PRIVATE heddle_checks)
+                                        heddle_observers heddle_tlm
+                      PRIVATE heddle_checks heddle_debug_core fmt::fmt)

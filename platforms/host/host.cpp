@@ -9,8 +9,11 @@
 #include <exception>
 #include <utility>
 
+#include "heddle/debugger.h"
+#include "platforms/host/simulation_thread.h"
 #include "platforms/host/slot.h"
 #include "platforms/host/stats_file.h"
+#include "sc_models/debugger/core.h"
 #include "sc_models/observers/output_file.h"
 
 // The SystemC library refers to this symbol, but only its own `main` calls it.
@@ -57,6 +60,10 @@ class Host::Platform : public sc_core::sc_module {
             Console()} {
     for (unsigned number = 0; number < options.devices; ++number)
       slots.emplace_back(board, config, number);
+    debugger.emplace(slots[0].gpu());
+    for (unsigned number = 1; number < options.devices; ++number)
+      debugger->add(slots[number].gpu());
+    if (Debugger::is_wanted()) simulation_thread_.emplace();
     SC_THREAD(serve);
     set_stack_size(kStackBytes);
   }
@@ -91,11 +98,13 @@ class Host::Platform : public sc_core::sc_module {
   const bool has_peers;
   Slot::Board board;
   std::deque<Slot> slots;
+  std::optional<Debugger> debugger;
 
  private:
   void simulate() {
     try {
-      sc_core::sc_start();
+      const auto start = [] { sc_core::sc_start(); };
+      simulation_thread_ ? simulation_thread_->run(start) : start();
     } catch (const sc_core::sc_report& report) {
       board.console.clear_progress();
       throw HostError(fmt::format("{}: {}", report.get_msg_type(), report.get_msg()));
@@ -118,6 +127,7 @@ class Host::Platform : public sc_core::sc_module {
 
   const std::function<void(heddle_device*)>* work_ = nullptr;
   sc_core::sc_event work_arrived_;
+  std::optional<SimulationThread> simulation_thread_;
 };
 
 Host::Host(const GpuConfig& config, const HostOptions& options) {
@@ -164,6 +174,13 @@ std::chrono::nanoseconds Host::now() const {
 }
 
 std::string Host::take_diagnostics() { return std::exchange(platform_->board.diagnostics, {}); }
+
+void Host::report_api_failure(const std::string& text, bool is_fatal) {
+  if (debug::Core* const core = platform_->debugger->core())
+    core->report_api_failure(text, is_fatal);
+}
+
+bool Host::is_debugged() const { return platform_->debugger->core() != nullptr; }
 
 bool Host::lend(void* pages, size_t bytes) {
   return platform_->board.memory.lend({static_cast<uint8_t*>(pages), bytes});

@@ -58,6 +58,10 @@ class Host {
   // The causes of faults and refusals that have been logged since the last call.
   std::string take_diagnostics();
 
+  bool is_debugged() const;
+  // From outside run(). The debugger may warn of it, or stop.
+  void report_api_failure(const std::string& text, bool is_fatal);
+
   // From inside run(): puts whole pages of the process on the bus, which heddle_map needs, and
   // takes them off again. False if the bus has no room.
   bool lend(void* pages, size_t bytes);

@@ -88,6 +88,7 @@ class Slot : private GpuObserver {
     }
   }
 
+  GpuBase& gpu() { return gpu_; }
   void finish_outputs() { monitor_.finish(); }
 
   Checker* checker() { return checker_ ? &*checker_ : nullptr; }

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "heddle/checker.h"
+#include "heddle/debugger.h"
 #include "heddle/gpu.h"
 #include "platforms/host/console.h"
 #include "platforms/riscv_soc/cpu/cpu.h"
@@ -173,6 +174,7 @@ class Soc : public sc_core::sc_module, private GpuObserver {
   Uart uart_{"uart", [this](char letter) { print(letter); }};
   Gpu<> gpu_;
   Monitor monitor_;
+  Debugger debugger_{gpu_};
   const bool keeps_kernels_;
   std::optional<Checker> checker_;
 

@@ -1,15 +1,24 @@
 #include "platforms/cuda_host/core/failure.h"
 
+#include <dlfcn.h>
+#include <execinfo.h>
 #include <fmt/core.h>
 
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
 #include <mutex>
 #include <set>
+#include <span>
 #include <string>
 
 namespace heddle::cuda {
+namespace {
+
+constexpr size_t kMaxFramesInCall = 16;
+
+}  // namespace
 
 void say(std::string_view message) {
   std::fputs(fmt::format("heddle: {}\n", message).c_str(), stderr);
@@ -72,6 +81,25 @@ cudaError_t error_of(heddle_fault_code fault) {
     default:
       return cudaErrorLaunchFailure;
   }
+}
+
+// The outermost function of the API is the one that the program called.
+std::string describe_failed_call(cudaError_t error) {
+  std::array<void*, kMaxFramesInCall> frames{};
+  std::string_view name = "a call";
+  for (void* const frame : std::span(frames).first(backtrace(frames.data(), frames.size()))) {
+    Dl_info found{};
+    if (dladdr(frame, &found) == 0 || found.dli_sname == nullptr) continue;
+    const std::string_view symbol = found.dli_sname;
+    if (symbol.starts_with("cu") || symbol.starts_with("__cuda")) name = symbol;
+  }
+  return fmt::format("Cuda API error detected: {} returned ({:#x})", name, static_cast<int>(error));
+}
+
+bool follows_fault(cudaError_t error) {
+  return error == cudaErrorIllegalAddress || error == cudaErrorLaunchTimeout ||
+         error == cudaErrorAssert ||
+         (error >= cudaErrorHardwareStackError && error <= cudaErrorLaunchFailure);
 }
 
 void say_unsupported(std::string_view feature, std::string_view reason) {

@@ -2,6 +2,7 @@
 
 #include <driver_types.h>
 
+#include <string>
 #include <string_view>
 
 #include "heddle/driver.h"
@@ -28,6 +29,10 @@ T& at(T* pointer) {
 
 cudaError_t error_of(heddle_result result);
 cudaError_t error_of(heddle_fault_code fault);
+
+// For a debugger, from inside the call.
+std::string describe_failed_call(cudaError_t error);
+bool follows_fault(cudaError_t error);
 
 void say(std::string_view message);
 

@@ -86,6 +86,9 @@ cudaError_t enter(Body<void> body) {
     body();
     return cudaSuccess;
   } catch (const Failure& failure) {
+    if (the_host && the_host->is_debugged())
+      the_host->report_api_failure(describe_failed_call(failure.error),
+                                   follows_fault(failure.error));
     return failure.error;
   } catch (const ConfigError& error) {
     end_process(kExitBadInput, error.what());

@@ -1,0 +1,112 @@
+#include "sc_models/debugger/global_memory.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace heddle::debug {
+namespace {
+
+using ptx::AccessKind;
+
+// Visits the address, the offset in the lane's data and the size of each piece of a lane's access.
+template <class Visit>
+void for_each_piece(const ptx::WarpAccess& access, unsigned lane, Visit visit) {
+  const unsigned bytes = access.request.access.bytes;
+  const unsigned piece = (access.local >> lane & 1) != 0 ? std::min(bytes, 4U) : bytes;
+  for (unsigned at = 0; at < bytes; at += piece)
+    visit(access.request.addresses[lane] + at * ptx::kLanes, at, piece);
+}
+
+bool writes(const AccessInFlight& entry) {
+  return entry.step->kind == ptx::StepKind::kAccess &&
+         entry.access->request.access.kind != AccessKind::kLoad;
+}
+
+bool touches(const AccessInFlight& entry, ptx::LaneMask lanes, uint64_t address, uint64_t bytes) {
+  bool meets = false;
+  ptx::for_each_lane(lanes, [&](unsigned lane) {
+    for_each_piece(*entry.access, lane, [&](uint64_t start, unsigned /*at*/, unsigned count) {
+      meets = meets || (start < address + bytes && address < start + count);
+    });
+  });
+  return meets;
+}
+
+// `memory` holds whole aligned accesses, from `address`.
+void perform(const AccessInFlight& entry, uint64_t address, std::span<uint8_t> memory) {
+  const ptx::MemoryRequest& request = entry.access->request;
+  ptx::for_each_lane(entry.unperformed, [&](unsigned lane) {
+    for_each_piece(*entry.access, lane, [&](uint64_t start, unsigned at, unsigned count) {
+      if (start - address >= memory.size()) return;
+      ptx::LaneData data = request.data[lane];
+      if (request.access.kind == AccessKind::kAtomic) {
+        ptx::apply_atomic(request.access, &memory[start - address], data);
+      } else {
+        std::copy_n(&data[at], count, &memory[start - address]);
+      }
+    });
+  });
+}
+
+}  // namespace
+
+void cannot_access(uint64_t address) {
+  throw Error(fmt::format("Cannot access memory at address {:#x}", address));
+}
+
+const std::vector<AccessInFlight>& GlobalMemory::in_flight() {
+  if (in_flight_) return *in_flight_;
+  in_flight_.emplace();
+  for (const DebugAccess::Sm& sm : access_.sms) sm.list_accesses(*in_flight_);
+  std::ranges::stable_sort(*in_flight_, {}, &AccessInFlight::issued_at);
+  return *in_flight_;
+}
+
+void GlobalMemory::read(uint64_t address, std::span<uint8_t> bytes) {
+  read_before(nullptr, address, bytes);
+}
+
+void GlobalMemory::read_before(const AccessInFlight* later, uint64_t address,
+                               std::span<uint8_t> bytes) {
+  const uint64_t skipped = address % ptx::kMaxAccessBytes;
+  std::vector<uint8_t> whole(ptx::align_up(skipped + bytes.size(), ptx::kMaxAccessBytes));
+  if (!access_.read(address - skipped, whole)) cannot_access(address);
+  for (const AccessInFlight& entry : in_flight()) {
+    if (&entry == later) break;
+    if (writes(entry)) perform(entry, address - skipped, whole);
+  }
+  std::copy_n(whole.begin() + skipped, bytes.size(), bytes.begin());
+}
+
+void GlobalMemory::write(uint64_t address, std::span<const uint8_t> bytes) {
+  for (const AccessInFlight& entry : in_flight()) {
+    if (writes(entry) && entry.access->request.access.kind == AccessKind::kAtomic &&
+        touches(entry, entry.unperformed, address, bytes.size()))
+      throw Error("An atomic is on its way to that memory. Step once, and assign again.");
+  }
+  // An assignment that fails must change nothing.
+  std::vector<uint8_t> old(bytes.size());
+  if (!access_.read(address, old) || !access_.write(address, bytes)) cannot_access(address);
+  for (const DebugAccess::Sm& sm : access_.sms) sm.patch(address, bytes);
+}
+
+ptx::LaneData GlobalMemory::result_of(const AccessInFlight& load, unsigned lane) {
+  ptx::LaneData data = load.access->request.data[lane];
+  if ((load.unperformed >> lane & 1) == 0) return data;
+  const auto refuse = [] { throw Error("its value is on its way from memory"); };
+  if (load.step->kind != ptx::StepKind::kAccess || writes(load)) refuse();
+  for_each_piece(*load.access, lane, [&](uint64_t start, unsigned at, unsigned count) {
+    // A later store may have replaced what a cache is still bringing to the load.
+    for (const AccessInFlight* other = &load + 1; other != in_flight().data() + in_flight().size();
+         ++other) {
+      if (writes(*other) &&
+          touches(*other, other->access->request.lanes & ~other->unperformed, start, count))
+        refuse();
+    }
+    read_before(&load, start, std::span(data).subspan(at, count));
+  });
+  return data;
+}
+
+}  // namespace heddle::debug

@@ -26,6 +26,7 @@ class Platform : public sc_core::sc_module, private heddle::GpuObserver {
     cpu.irq(irq_);
     cpu.map = {ram_->bytes, sizeof(Ram)};
     ram_socket_.register_b_transport(this, &Platform::serve_ram);
+    ram_socket_.register_transport_dbg(this, &Platform::access_ram);
     gpu.add_observer(*this);
   }
 
@@ -46,15 +47,20 @@ class Platform : public sc_core::sc_module, private heddle::GpuObserver {
     kernel_cycles = total.cycles;
   }
 
-  // The GPU uses no byte enables. A RAM that also grants DMI makes large kernels much faster.
+  // A RAM that also grants DMI makes large kernels much faster.
   void serve_ram(tlm::tlm_generic_payload& payload, sc_core::sc_time& /*delay*/) {
+    const bool fits = access_ram(payload) == payload.get_data_length();
+    payload.set_response_status(fits ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE);
+  }
+
+  // A debugger calls this too. The GPU uses no byte enables.
+  unsigned access_ram(tlm::tlm_generic_payload& payload) {
     const uint64_t address = payload.get_address();
     const size_t length = payload.get_data_length();
-    if (address >= sizeof(Ram) || length > sizeof(Ram) - address)
-      return payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+    if (address >= sizeof(Ram) || length > sizeof(Ram) - address) return 0;
     if (payload.is_read()) std::memcpy(payload.get_data_ptr(), ram_->bytes + address, length);
     if (payload.is_write()) std::memcpy(ram_->bytes + address, payload.get_data_ptr(), length);
-    payload.set_response_status(tlm::TLM_OK_RESPONSE);
+    return length;
   }
 
   sc_core::sc_signal<bool> irq_{"irq"};

@@ -87,6 +87,7 @@ std::optional<ptx::LaneFault> foresee_fault(const RunningKernel& kernel,
       if (is_in_a_window(address)) continue;
       if (address - mapping.start >= mapping.bytes)
         mapping = kernel.gpu.access.find_mapping(address);
+      if (!mapping.is_known) return std::nullopt;
       if (mapping.bytes != 0 && (mapping.writable || touch.access.kind == ptx::AccessKind::kLoad))
         continue;
       ptx::Access access = touch.access;

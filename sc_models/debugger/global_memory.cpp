@@ -55,6 +55,16 @@ void cannot_access(uint64_t address) {
   throw Error(fmt::format("Cannot access memory at address {:#x}", address));
 }
 
+void GlobalMemory::fail(uint64_t address, uint64_t bytes) const {
+  for (const uint64_t end = address + bytes; address != end;) {
+    const DebugAccess::Mapping mapping = access_.find_mapping(address);
+    if (!mapping.is_known) break;
+    if (mapping.bytes == 0) cannot_access(address);
+    address += std::min(end - address, mapping.start + mapping.bytes - address);
+  }
+  throw Error("The platform's memory does not answer transport_dbg.");
+}
+
 const std::vector<AccessInFlight>& GlobalMemory::in_flight() {
   if (in_flight_) return *in_flight_;
   in_flight_.emplace();
@@ -71,7 +81,7 @@ void GlobalMemory::read_before(const AccessInFlight* later, uint64_t address,
                                std::span<uint8_t> bytes) {
   const uint64_t skipped = address % ptx::kMaxAccessBytes;
   std::vector<uint8_t> whole(ptx::align_up(skipped + bytes.size(), ptx::kMaxAccessBytes));
-  if (!access_.read(address - skipped, whole)) cannot_access(address);
+  if (!access_.read(address - skipped, whole)) fail(address, bytes.size());
   for (const AccessInFlight& entry : in_flight()) {
     if (&entry == later) break;
     if (writes(entry)) perform(entry, address - skipped, whole);
@@ -87,7 +97,7 @@ void GlobalMemory::write(uint64_t address, std::span<const uint8_t> bytes) {
   }
   // An assignment that fails must change nothing.
   std::vector<uint8_t> old(bytes.size());
-  if (!access_.read(address, old) || !access_.write(address, bytes)) cannot_access(address);
+  if (!access_.read(address, old) || !access_.write(address, bytes)) fail(address, bytes.size());
   for (const DebugAccess::Sm& sm : access_.sms) sm.patch(address, bytes);
 }
 

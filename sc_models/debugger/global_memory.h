@@ -22,6 +22,7 @@ class GlobalMemory final : public Memory {
   ptx::LaneData result_of(const AccessInFlight& load, unsigned lane);
 
  private:
+  [[noreturn]] void fail(uint64_t address, uint64_t bytes) const;
   void read_before(const AccessInFlight* later, uint64_t address, std::span<uint8_t> bytes);
 
   const DebugAccess& access_;

@@ -35,6 +35,7 @@ struct DebugAccess {
     uint64_t bytes = 0;  // 0 if the address is not mapped.
     bool writable = false;
     bool in_system_memory = false;
+    bool is_known = true;  // Not if the page tables lie in memory without debug transport.
   };
 
   // By virtual address, through debug transport, as L2 and the memory behind it have the bytes.

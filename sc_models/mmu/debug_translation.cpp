@@ -5,15 +5,17 @@
 namespace heddle {
 
 DebugAccess::Mapping Mmu::debug_mapping(uint64_t address) {
-  const std::optional<Run> run = debug_translate(address);
-  if (!run) return {};
+  bool is_known = true;
+  const std::optional<Run> run = debug_translate(address, is_known);
+  if (!run) return {.is_known = is_known};
   return {run->start, run->end - run->start + 1, run->value.writable,
           (run->value.physical & kSystemAddress) != 0};
 }
 
 bool Mmu::debug_transfer(tlm::tlm_command command, uint64_t address, std::span<uint8_t> bytes) {
   while (!bytes.empty()) {
-    const std::optional<Run> run = debug_translate(address);
+    bool is_known = true;
+    const std::optional<Run> run = debug_translate(address, is_known);
     if (!run) return false;
     const std::span part = bytes.first(std::min<uint64_t>(bytes.size(), run->end - address + 1));
     if (!debug_physical(command, run->value.physical + (address - run->start), part)) return false;
@@ -24,10 +26,11 @@ bool Mmu::debug_transfer(tlm::tlm_command command, uint64_t address, std::span<u
 }
 
 // It leaves the TLBs and the counters alone.
-std::optional<Mmu::Run> Mmu::debug_translate(uint64_t address) {
+std::optional<Mmu::Run> Mmu::debug_translate(uint64_t address, bool& is_known) {
   if (const Run* const known = tlb_.find(address)) return *known;
-  return walk(address, [this](uint64_t table, std::span<uint8_t> bytes) {
-    if (!debug_physical(tlm::TLM_READ_COMMAND, table, bytes)) std::ranges::fill(bytes, 0);
+  return walk(address, [&](uint64_t table, std::span<uint8_t> bytes) {
+    is_known = debug_physical(tlm::TLM_READ_COMMAND, table, bytes);
+    if (!is_known) std::ranges::fill(bytes, 0);
   });
 }
 

@@ -57,7 +57,7 @@ class Mmu : public sc_core::sc_module {
                                      const TableReader& read);
 
   // debug_translation.cpp
-  std::optional<Run> debug_translate(uint64_t address);
+  std::optional<Run> debug_translate(uint64_t address, bool& is_known);
   bool debug_physical(tlm::tlm_command command, uint64_t address, std::span<uint8_t> bytes);
 
   // timed_translation.cpp

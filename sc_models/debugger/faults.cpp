@@ -84,7 +84,7 @@ std::optional<ptx::LaneFault> foresee_fault(const RunningKernel& kernel,
       const unsigned lane = std::countr_zero(rest);
       const uint64_t address = touch.addresses[lane];
       if (address % touch.access.bytes != 0) return std::nullopt;  // The executor refuses that.
-      if (is_in_a_window(address)) continue;
+      if (is_in_a_window(address) || touch.bytes_of(lane) == 0) continue;
       if (address - mapping.start >= mapping.bytes)
         mapping = kernel.gpu.access.find_mapping(address);
       if (!mapping.is_known) return std::nullopt;

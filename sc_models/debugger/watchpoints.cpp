@@ -71,7 +71,7 @@ void Watchpoints::note(RunningKernel& kernel, const ptx::Warp& warp,
            rest &= rest - 1) {
         const unsigned lane = std::countr_zero(rest);
         const uint64_t address = touch.addresses[lane];
-        if (address >= start + watch.object.bytes || start >= address + touch.access.bytes)
+        if (address >= start + watch.object.bytes || start >= address + touch.bytes_of(lane))
           continue;
         // Of the stores to one address, the last lane's stays.
         const ThreadId thread = kernel.thread_at(warp, lane);

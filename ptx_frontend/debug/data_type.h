@@ -10,6 +10,8 @@ namespace heddle::debug {
 
 using Bits = __uint128_t;
 
+constexpr std::string_view kUntypedData = "<data variable, no debug info>";
+
 struct DataType {
   // clang-format off
   enum Kind : uint8_t {

@@ -171,7 +171,7 @@ Datum Evaluator::assign(const Node& node) {
   if (target.plain().is_scalar()) {
     const Datum old = node.operation == Operator::kAbsent ? target : scalar(target);
     if (node.operation != Operator::kAbsent) source = binary(node.operation, old, scalar(source));
-    access_.store(target, cast(source, *target.type).value);
+    access_.store(target, scalar(cast(source, *target.type)).value);
     return node.kind == Node::kAssignAfter ? old : target;
   }
   if (node.operation != Operator::kAbsent)
@@ -251,6 +251,11 @@ Datum Evaluator::binary(Operator operation, const Datum& left, const Datum& righ
 Datum Evaluator::cast(const Datum& datum, const DataType& type) {
   const DataType& to = type.plain();
   if (to.kind == DataType::kVoid) return Datum::of(type, 0);
+  if (datum.plain().name == kUntypedData) {
+    if (to.kind == DataType::kPointer)
+      throw Error("The variable's type is unknown. Cast its address instead.");
+    return datum.part(type, 0);
+  }
   if (!to.is_scalar()) {
     const DataType& from = datum.plain();
     if (from.kind == to.kind && from.bytes == to.bytes && from.name == to.name)

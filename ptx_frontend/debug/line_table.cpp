@@ -11,6 +11,12 @@ namespace {
 using dwarf::At;
 using dwarf::Tag;
 
+// For an assignment in the source, nvcc moves untyped bits.
+bool is_copy_or_jump(const Statement& statement) {
+  return statement.spelling == "bra.uni" ||
+         (statement.spelling.starts_with("mov.") && !statement.spelling.starts_with("mov.b"));
+}
+
 class LineReader {
  public:
   LineReader(FunctionTable& function, Symbols::Tables& tables)
@@ -25,6 +31,7 @@ class LineReader {
     instances_ = {{.symbol = function_.code.name,
                    .entry = function_.module.find_function(function_.code.name)}};
     sources_.resize(statements_.size());
+    has_own_loc_.resize(statements_.size());
     const std::vector<Loc>& all = function_.module.directives.locs;
     const auto first_after = [&all](TextPlace place) {
       return std::partition_point(all.begin(), all.end(),
@@ -40,6 +47,7 @@ class LineReader {
     instances_[0].first = line_at(first->file, first->line);
     read_inlined_entries();
     read_locs(instances_.size() == 1);
+    if (function_.has_variables()) clear_inherited_lines();
     adopt_call_sites();
     find_prologue(*first);
     measure_instances();
@@ -117,7 +125,29 @@ class LineReader {
       const Loc& loc = locs_[next - 1];
       sources_[i].at = line_at(loc.file, loc.line);
       sources_[i].column = loc.column;
+      has_own_loc_[i] = i > 0 && loc.place > statements_[i - 1].place;
       if (with_instances) sources_[i].instance = instances[next - 1];
+    }
+  }
+
+  // The copies, jumps and returns that tie blocks together have no .loc. They are no part of the
+  // line above them, if threads come there from another.
+  void clear_inherited_lines() {
+    std::vector<bool> is_entered(statements_.size());
+    for (uint32_t first = 1; first < statements_.size(); ++first) {
+      if (is_entered[first] && !has_own_loc_[first] && sources_[first].at.line != 0) {
+        uint32_t end = first + 1;
+        while (end < statements_.size() && !has_own_loc_[end] && !statements_[end].is_target) ++end;
+        const bool is_glue =
+            std::all_of(&statements_[first], statements_.data() + end, is_copy_or_jump) ||
+            (statements_[end - 1].spelling == "ret" &&
+             !statements_[first].spelling.starts_with("mov.b"));
+        for (uint32_t i = first; is_glue && i < end; ++i) sources_[i].at.line = 0;
+      }
+      for (const uint32_t target : statements_[first].targets) {
+        if (target < sources_.size() && sources_[target].at != sources_[first].at)
+          is_entered[target] = true;
+      }
     }
   }
 
@@ -201,6 +231,7 @@ class LineReader {
   std::vector<Instance>& instances_;
   std::vector<StatementSource>& sources_;
   std::span<const Loc> locs_;
+  std::vector<bool> has_own_loc_;
   std::map<uint64_t, uint32_t> file_numbers_;
 };
 

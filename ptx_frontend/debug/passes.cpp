@@ -1,6 +1,7 @@
 // Where a pass over a line begins.
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include "ptx_frontend/debug/tables.h"
@@ -25,6 +26,17 @@ Statements find_entries(const FunctionOutline& outline, const std::vector<bool>&
       outline.for_each_successor(statement, [&pending](uint32_t next) { pending.push_back(next); });
     }
   }
+  // Of two that follow each other, the second is enough.
+  const auto leads_to_entry = [&](uint32_t statement) {
+    while (true) {
+      Statements next;
+      outline.for_each_successor(statement, [&next](uint32_t one) { next.push_back(one); });
+      if (next.size() != 1 || !wanted[next[0]] || next[0] <= statement) return false;
+      statement = next[0];
+      if (seen[statement]) return true;
+    }
+  };
+  std::erase_if(entries, leads_to_entry);
   return entries;
 }
 
@@ -63,7 +75,9 @@ class OptimisedLine {
       const bool follows = previous != kNone && previous + 1 == member;
       if (start != kNone && blocks_[start] != blocks_[member]) start = kNone;
       // Outside loops, only another line in between shows that this one starts again.
-      if (start == kNone && (depth > 0 || !follows)) start = member;
+      const bool is_tail =
+          follows && loads(mark) && blocks_[previous] == blocks_[member] && !is_like(member, mark);
+      if (start == kNone && !is_tail && (depth > 0 || !follows)) start = member;
       if (start != kNone && is_like(member, mark)) entries.push_back(std::exchange(start, kNone));
       previous = member;
     }
@@ -91,7 +105,28 @@ class OptimisedLine {
     for (const uint32_t member : members_) {
       if (blocks_[member] == blocks_[mark] && !statements_[member].branches()) mark = member;
     }
+    const auto count_like = [this, block = blocks_[mark]](uint32_t model) {
+      return std::count_if(members_.begin(), members_.end(), [&](uint32_t member) {
+        return blocks_[member] == block && is_like(member, model);
+      });
+    };
+    // One pass may end in several like steps. Then a load that is repeated less often is better.
+    auto fewest = count_like(mark);
+    std::set<std::string_view> tried;
+    for (const uint32_t member : members_) {
+      if (blocks_[member] != blocks_[mark] || !loads(member) ||
+          !tried.insert(statements_[member].spelling).second)
+        continue;
+      if (const auto count = count_like(member); count > 1 && count < fewest) {
+        fewest = count;
+        mark = member;
+      }
+    }
     return mark;
+  }
+
+  bool loads(uint32_t statement) const {
+    return statements_[statement].spelling.starts_with("ld.");
   }
 
   bool is_like(uint32_t a, uint32_t b) const {

@@ -165,6 +165,9 @@ const DataType& PtxNames::type_for(ptx::Type element, uint32_t vector, bool is_a
       types_.try_emplace({static_cast<uint64_t>(element), vector, is_array, bytes});
   DataType& type = known->second;
   if (!is_new) return type;
+  // A compiler declares every array and structure as bytes. Indexing those would mislead.
+  if (element == ptx::Type::kB8 && function_.module.is_compiled)
+    return type = {DataType::kOpaque, std::string(kUntypedData), bytes};
   if (is_array) {
     const DataType& each = type_for(element, vector, false, 0);
     return type = array_of(each, bytes / each.bytes);

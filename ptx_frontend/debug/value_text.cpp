@@ -58,7 +58,8 @@ class Printer {
       text +=
           fmt::format("{{{}}} {:#x}{}", type_name(type), datum.address, label_of(datum.address));
     } else if (type.kind == DataType::kVoid || type.kind == DataType::kOpaque) {
-      text += type.kind == DataType::kVoid ? "void" : "<incomplete type>";
+      text += type.kind == DataType::kVoid || type.name == kUntypedData ? type.name
+                                                                        : "<incomplete type>";
     } else if (depth == kMaxDepth) {
       text += "{...}";
     } else if (type.kind == DataType::kReference) {

@@ -173,7 +173,11 @@ const Variable* Variables::find_in_ptx(View& view, const std::string& name) {
 }
 
 const DataType* Variables::find_type(const View* view, const std::string& name) const {
-  const Found found = find_global(view, without_blanks(name), &Module::type_names);
+  const std::string dense = without_blanks(name);
+  Found found = find_global(view, dense, &Module::type_names);
+  // nvcc leaves out the namespaces of structures.
+  if (found.module == nullptr)
+    found = find_global(view, fmt::format("::{}", last_component(dense)), &Module::type_names);
   return found.module == nullptr ? nullptr : found.module->types.at(found.entry);
 }
 

@@ -34,3 +34,5 @@ heddle_add_test(frontend_test
 list(JOIN ptx_files "\",\"" ptx_names)
 set_source_files_properties(compilers_test.cpp PROPERTIES COMPILE_DEFINITIONS
   "COMPILED_PTX_FOLDER=\"${CMAKE_CURRENT_BINARY_DIR}\";COMPILED_PTX_FILES=\"${ptx_names}\"")
+
+add_subdirectory(debug)

@@ -40,5 +40,6 @@ if(HEDDLE_BUILD_EXAMPLES)
   endif()
 endif()
 
+add_subdirectory(debug)
 add_subdirectory(debug/window)
 add_subdirectory(report)

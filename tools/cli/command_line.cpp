@@ -40,6 +40,9 @@ class Parser {
         "--max-cycles also stops a CPU that has executed N instructions.");
     add_simulation_options(*soc_);
 
+    // It has options of its own, so it is here only to be listed.
+    app_.add_subcommand("debug", "Debug host and device code with cuda-gdb's commands");
+
     ptx_ = app_.add_subcommand("ptx", "List the kernels in PTX, fatbins or CUDA programs");
     ptx_->footer("After the options come one or more files.");
     add_gpu_options(*ptx_);
@@ -77,6 +80,10 @@ class Parser {
                       : report_->parsed() ? Action::kReport
                                           : finish_config();
     return request_;
+  }
+
+  bool run_option_takes_value(const std::string& name) const {
+    return option_named(*run_, name).get_items_expected_min() > 0;
   }
 
  private:
@@ -150,9 +157,7 @@ class Parser {
   }
 
   const CLI::App& subcommand_named(const std::string& name) const {
-    for (const char* planned : {"debug", "sweep"}) {
-      if (name == planned) not_yet("heddle " + name);
-    }
+    if (name == "sweep") not_yet("heddle " + name);
     Words names;
     for (const CLI::App* command : app_.get_subcommands({})) {
       if (command->get_name() == name) return *command;
@@ -256,5 +261,9 @@ class Parser {
 }  // namespace
 
 std::optional<Request> parse_command_line(Words words) { return Parser().parse(std::move(words)); }
+
+bool run_option_takes_value(const std::string& name) {
+  return Parser().run_option_takes_value(name);
+}
 
 }  // namespace heddle::cli

@@ -34,4 +34,7 @@ struct Request {
 // Empty once it has printed the help or the version. Throws Failure.
 std::optional<Request> parse_command_line(std::vector<std::string> words);
 
+// Throws Failure if heddle run has no such option.
+bool run_option_takes_value(const std::string& name);
+
 }  // namespace heddle::cli

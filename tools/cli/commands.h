@@ -21,6 +21,10 @@ constexpr size_t kMaxBinaryBytes = size_t{4} << 30;
 [[noreturn]] void run_firmware(const std::string& firmware, const GpuConfig& config,
                                const Outputs& outputs);
 
+// Becomes heddle-cuda-gdb, which lies beside this command, under that name.
+constexpr const char* kDebugName = "heddle debug";
+[[noreturn]] void run_debugger(char** arguments);
+
 ExitStatus list_kernels(const std::vector<std::string>& files, const GpuConfig& config);
 
 }  // namespace heddle::cli

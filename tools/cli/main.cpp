@@ -85,6 +85,7 @@ int main(int argc, char** argv) {
   using namespace heddle;
   cli::survive_failed_writes();
   try {
+    if (argc > 1 && std::strcmp(argv[1], "debug") == 0) cli::run_debugger(argv + 1);
     const std::optional<cli::Request> request = cli::parse_command_line({argv + 1, argv + argc});
     const ExitStatus status = request ? cli::perform(*request) : kExitSuccess;
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {

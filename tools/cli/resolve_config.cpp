@@ -32,7 +32,7 @@ void report_conversion(const std::string& file, const GpuConfig::Conversion& con
 
 }  // namespace
 
-GpuConfig resolve_config(const Request& request) {
+GpuConfig read_config(const Request& request) {
   GpuConfig config = names_a_file(request.gpu) ? GpuConfig::from_file(request.gpu)
                                                : GpuConfig::preset(request.gpu);
   for (const std::string& setting : request.settings) {
@@ -43,6 +43,11 @@ GpuConfig resolve_config(const Request& request) {
     config.set(setting.substr(0, equals), setting.substr(equals + 1));
   }
   config.validate();
+  return config;
+}
+
+GpuConfig resolve_config(const Request& request) {
+  GpuConfig config = read_config(request);
   report_conversion(request.gpu, config.conversion);
   return config;
 }

@@ -8,5 +8,7 @@ namespace heddle::cli {
 // The GPU that --gpu and --set describe. Lists on stderr what it lacks of a gpgpusim.config.
 // Throws ConfigError or Failure.
 GpuConfig resolve_config(const Request& request);
+// The same, in silence.
+GpuConfig read_config(const Request& request);
 
 }  // namespace heddle::cli

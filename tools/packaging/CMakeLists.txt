@@ -31,8 +31,8 @@ install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/heddle)
 
 # Heddle goes on using the SystemC that it was built with, wherever that is.
 if(TARGET heddle)
-  set_target_properties(heddle PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS heddle RUNTIME DESTINATION bin)
+  set_target_properties(heddle heddle-cuda-gdb PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS heddle heddle-cuda-gdb RUNTIME DESTINATION bin)
 endif()
 if(TARGET heddle-soc)
   set_target_properties(heddle-soc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -16,5 +16,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${CMAKE_LIBRARY_OUTPUT_DIRECTORY
 # What a program needs that links the static libraries.
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS libelf-dev libfmt-dev libhwy-dev liblz4-dev
        libsystemc-dev libtomlplusplus-dev libzstd-dev pkg-config zlib1g-dev)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS gdb)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++")
 include(CPack)

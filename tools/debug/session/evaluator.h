@@ -1,0 +1,45 @@
+// Sends each expression to the side that can evaluate it, with the other side's values filled in.
+#pragma once
+
+#include "tools/debug/session/session.h"
+
+namespace heddle::debug {
+
+// As in `(@global float*)p`.
+bool has_address_space(const std::string& expression);
+
+class Evaluator {
+ public:
+  explicit Evaluator(Session& session) : session_(session) {}
+
+  // GDB is not to be asked first.
+  bool is_for_device(const std::string& expression, const Focus& focus);
+  // GDB's error may mean no more than that the memory is the device's.
+  bool may_retry(const Record& result);
+  // The expression as the core takes it.
+  std::string translate(const std::string& expression, const Focus& focus);
+
+  // On the device. With a thread, names that it lacks may be the host's globals.
+  Value evaluate(const std::string& expression, const Focus& focus, char format = 0);
+  // On whichever side, and without a pointer's type.
+  std::string text_of(const std::string& expression, char format = 0);
+
+  // Returns its number in the value history, which GDB keeps in step.
+  uint64_t remember(const Value& value);
+  // Tells of a value that GDB has printed.
+  void note_host_value(uint64_t number) { last_number_ = number; }
+  // Tells of an expression that GDB has evaluated, since it may have set a `$variable`.
+  void note_host_expression(const std::string& expression);
+
+ private:
+  std::optional<std::string> host_literal(const std::string& expression);
+  std::optional<std::string> dollar_value(const std::string& name);
+  std::optional<Value> assign_variable(const std::string& expression, const Focus& focus);
+
+  Session& session_;
+  std::map<uint64_t, std::string> history_;  // The device's values, as expressions.
+  uint64_t last_number_ = 0;
+  std::map<std::string, std::string> variables_;  // Empty if GDB has the value.
+};
+
+}  // namespace heddle::debug

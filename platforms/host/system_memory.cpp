@@ -40,6 +40,7 @@ SystemMemory::SystemMemory(const sc_core::sc_module_name& name, uint64_t bus_byt
   apertures.init(aperture_bytes > 0 ? gpus : 0);
   for (auto& socket : sockets) {
     socket.register_b_transport(this, &SystemMemory::b_transport);
+    socket.register_transport_dbg(this, &SystemMemory::transport_dbg);
     socket.register_get_direct_mem_ptr(this, &SystemMemory::get_direct_mem_ptr);
   }
 }
@@ -108,6 +109,21 @@ void SystemMemory::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_ti
     payload.set_dmi_allowed(true);
     payload.set_response_status(tlm::TLM_OK_RESPONSE);
   }
+}
+
+unsigned SystemMemory::transport_dbg(tlm::tlm_generic_payload& payload) {
+  const uint64_t address = payload.get_address();
+  if (address >= bus_bytes_ && address < aperture_address(apertures.size())) {
+    payload.set_address((address - bus_bytes_) % aperture_bytes_);
+    const unsigned done =
+        apertures[(address - bus_bytes_) / aperture_bytes_]->transport_dbg(payload);
+    payload.set_address(address);
+    return done;
+  }
+  const auto loan = loan_at(address, payload.get_data_length());
+  if (loan == loans_.end()) return to_ram_->transport_dbg(payload);
+  transfer(payload, loan->second.data() + (address - loan->first));
+  return payload.get_data_length();
 }
 
 bool SystemMemory::get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi) {

@@ -42,6 +42,7 @@ class SystemMemory : public sc_core::sc_module {
   using Loans = std::map<uint64_t, std::span<uint8_t>>;
 
   void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+  unsigned transport_dbg(tlm::tlm_generic_payload& payload);
   bool get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi);
   Loans::const_iterator loan_at(uint64_t address, uint64_t bytes) const;
 

@@ -147,7 +147,6 @@ void Core::configure(const Settings& settings) {
 
 bool Core::interrupt(bool wanted) {
   wants_interrupt_ = wanted && !is_stopped_;
-  has_requests_ = true;
   return kernel_count_ != 0;
 }
 

@@ -62,7 +62,7 @@ void Core::Hooks::faulted(const ptx::Warp& warp, const ptx::Op& op, const ptx::L
 }
 
 void Core::Hooks::reached(ptx::Warp& warp, uint32_t position, ptx::LaneMask lanes) {
-  const bool is_plain = !core_.has_requests_.load(std::memory_order_relaxed) && !core_.step_ &&
+  const bool is_plain = !core_.has_requests_ && !core_.wants_interrupt_ && !core_.step_ &&
                         core_.watchpoints_.empty() && !code_.sites->has_any(position) &&
                         position != launch_stop_;
   if (is_plain || has_faulted_) return;

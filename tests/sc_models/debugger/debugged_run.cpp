@@ -1,6 +1,8 @@
 #include "debugged_run.h"
 
 #include <poll.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 
 #include <numeric>
 #include <thread>
@@ -24,36 +26,50 @@ void DebuggedRun::set_kernel(const std::string& body, uint32_t blocks, uint32_t 
   threads_ = threads;
 }
 
-DebuggedRun::Outcome DebuggedRun::debug(const std::function<void()>& script, Outcome* twin) {
+DebuggedRun::Outcome DebuggedRun::simulate(bool is_debugged) const {
   GpuConfig config = GetParam() == Mode::kCycleLevel ? timed_gpu() : small_gpu();
   config.simulation.optimise = false;
   config.simulation.slice = 2000;
-  const auto give_program = [this](Board& board, Outcome& outcome) {
-    board.program = [this, &board, &outcome] {
-      std::vector<uint32_t> words(kWords);
-      std::iota(words.begin(), words.end(), 100);
-      const uint64_t data = board.upload(words);
-      board.launch(board.load(ptx_), blocks_, threads_, {data});
-      if (heddle_read(board.device, 0, words.data(), data, 4 * kWords) == HEDDLE_OK)
-        outcome.words = words;
-      outcome.statistics = board.kernels.at(0);
-    };
-  };
   Outcome outcome;
   Board board("board", config);
-  give_program(board, outcome);
-  std::optional<Board> plain;
-  if (twin != nullptr) give_program(plain.emplace("plain", config), *twin);
+  board.program = [&] {
+    std::vector<uint32_t> words(kWords);
+    std::iota(words.begin(), words.end(), 100);
+    const uint64_t data = board.upload(words);
+    board.launch(board.load(ptx_), blocks_, threads_, {data});
+    outcome.completed =
+        heddle_read(board.device, 0, outcome.words.data(), data, 4 * kWords) == HEDDLE_OK;
+    const KernelStatistics& kernel = board.kernels.at(0);
+    outcome.cycles = kernel.cycles;
+    for (size_t i = 0; i < kernel.counters.size(); ++i)
+      outcome.counters.at(i) = kernel.counters[i].second;
+  };
+  std::optional<Debugger> debugger;
+  if (is_debugged) debugger.emplace(board.gpu);
+  sc_core::sc_start();
+  return outcome;
+}
 
+DebuggedRun::Outcome DebuggedRun::debug(const std::function<void()>& script) {
   const debug::Listener listener;
   setenv(debug::kAddressVariable, listener.address().c_str(), 1);
-  std::jthread front_end([&] {
+  const std::jthread front_end([&] {
     device = listener.accept();
     script();
   });
-  const Debugger debugger(board.gpu);
-  sc_core::sc_start();
-  return outcome;
+  return simulate(true);
+}
+
+// SystemC elaborates once in a process.
+DebuggedRun::Outcome DebuggedRun::run_plainly() const {
+  void* const shared =
+      mmap(nullptr, sizeof(Outcome), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (fork() == 0) {
+    new (shared) Outcome(simulate(false));
+    _exit(0);
+  }
+  ::wait(nullptr);
+  return *static_cast<Outcome*>(shared);
 }
 
 uint32_t DebuggedRun::line_of(const std::string& text) const {

@@ -6,7 +6,6 @@
 #include <functional>
 
 #include "heddle/gpu_config.h"
-#include "heddle/observer.h"
 #include "sc_models/debugger/remote.h"
 
 namespace heddle::test {
@@ -16,19 +15,23 @@ using debug::Motion;
 
 class DebuggedRun : public testing::TestWithParam<Mode> {
  protected:
+  static constexpr uint32_t kWords = 512;
+
   struct Outcome {
-    std::vector<uint32_t> words;  // Empty after a fault.
-    KernelStatistics statistics;
+    bool completed = false;
+    std::array<uint32_t, kWords> words{};
+    uint64_t cycles = 0;
+    std::array<uint64_t, 256> counters{};
   };
 
   // In `body`, %t is the thread's number in its block and %i that in the grid; %data points to
   // kWords words, each holding 100 plus its index, and %own to the thread's.
-  static constexpr uint32_t kWords = 512;
   void set_kernel(const std::string& body, uint32_t blocks, uint32_t threads,
                   const std::string& functions = "");
-  // `script` starts before the simulation, and must end with run_to_end(). `twin` gets the outcome
-  // of the same run on a board that has no debugger.
-  Outcome debug(const std::function<void()>& script, Outcome* twin = nullptr);
+  // `script` starts before the simulation, and must end with run_to_end().
+  Outcome debug(const std::function<void()>& script);
+  // The same run with no debugger. Call it first.
+  Outcome run_plainly() const;
 
   // The first PTX line that has this text.
   uint32_t line_of(const std::string& text) const;
@@ -53,6 +56,8 @@ class DebuggedRun : public testing::TestWithParam<Mode> {
   debug::Focus focus;
 
  private:
+  Outcome simulate(bool is_debugged) const;
+
   std::string ptx_;
   uint32_t blocks_ = 1;
   uint32_t threads_ = 1;

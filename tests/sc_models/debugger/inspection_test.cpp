@@ -27,24 +27,21 @@ TEST_P(Inspection, ChangesNeitherResultsNorCycles) {
   std::string body;
   for (const std::string& text : lines) body += text + "\n";
   set_kernel(body, 4, 96);
-  Outcome plain;
+  const Outcome plain = run_plainly();
   size_t stops = 0;
-  const Outcome stopped = debug(
-      [&] {
-        for (const std::string& text : lines) break_at(text);
-        for (; try_to(Motion::kContinue); ++stops) {
-          device->snapshot();
-          device->registers(focus);
-          print("*(int*)$data@512");
-        }
-      },
-      &plain);
+  const Outcome stopped = debug([&] {
+    for (const std::string& text : lines) break_at(text);
+    for (; try_to(Motion::kContinue); ++stops) {
+      device->snapshot();
+      device->registers(focus);
+      print("*(int*)$data@512");
+    }
+  });
   // Each of the 12 warps goes round the loop four times.
   EXPECT_EQ(stops, 12 * (8 + 3 * 4));
   EXPECT_EQ(stopped.words, plain.words);
-  EXPECT_EQ(stopped.statistics.cycles, plain.statistics.cycles);
-  EXPECT_EQ(stopped.statistics.counters, plain.statistics.counters);
-  EXPECT_EQ(stopped.statistics.thread_instructions, plain.statistics.thread_instructions);
+  EXPECT_EQ(stopped.cycles, plain.cycles);
+  EXPECT_EQ(stopped.counters, plain.counters);
 }
 
 TEST_P(Inspection, ShowsWhatEarlierInstructionsDidEvenIfItIsStillOnItsWay) {

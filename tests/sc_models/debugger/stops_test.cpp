@@ -115,11 +115,11 @@ TEST_P(Stops, AFaultStopsAtItsInstructionAndThread) {
     EXPECT_EQ(line(), line_of("st.global"));
     run_to_end();
   });
-  EXPECT_FALSE(outcome.statistics.completed);
+  EXPECT_FALSE(outcome.completed);
 }
 
 TEST_P(Stops, AFaultInSharedMemoryIsOutOfRange) {
-  set_kernel("shl.b32 %r2, %t, 6;\nld.shared.u32 %r2, [%r2];", 1, 32);
+  set_kernel("shl.b32 %r2, %t, 4;\nld.shared.u32 %r2, tile[%r2];", 1, 32);
   debug([&] {
     EXPECT_EQ(go(Motion::kContinue, Event::kFault).exception, 5);
     EXPECT_EQ(focus.thread.thread, 1024 / 64);

@@ -132,6 +132,7 @@ struct GpuBase::Blocks {
 
   void offer_debug_access() {
     machine.probes.debug = &debug;
+    mmu.coming_root = [this] { return command_processor.page_table(); };
     debug.find_mapping = std::bind_front(&Mmu::debug_mapping, &mmu);
     debug.read = std::bind_front(&Mmu::debug_transfer, &mmu, tlm::TLM_READ_COMMAND);
     debug.write = [this](uint64_t address, std::span<const uint8_t> bytes) {

@@ -22,6 +22,8 @@ class CommandProcessor : public sc_core::sc_module {
 
   CommandProcessor(const sc_core::sc_module_name& name, Machine& machine);
 
+  uint64_t page_table() const { return page_table_; }
+
  private:
   struct RingRegisters {
     uint64_t base = 0;

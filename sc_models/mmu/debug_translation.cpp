@@ -28,7 +28,7 @@ bool Mmu::debug_transfer(tlm::tlm_command command, uint64_t address, std::span<u
 // It leaves the TLBs and the counters alone.
 std::optional<Mmu::Run> Mmu::debug_translate(uint64_t address, bool& is_known) {
   if (const Run* const known = tlb_.find(address)) return *known;
-  return walk(address, [&](uint64_t table, std::span<uint8_t> bytes) {
+  return walk(coming_root(), address, [&](uint64_t table, std::span<uint8_t> bytes) {
     is_known = debug_physical(tlm::TLM_READ_COMMAND, table, bytes);
     if (!is_known) std::ranges::fill(bytes, 0);
   });

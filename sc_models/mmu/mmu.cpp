@@ -127,9 +127,10 @@ std::optional<Mmu::Run> Mmu::translate(uint64_t address) {
   for (;;) {
     const uint64_t generation = generation_;
     ++machine_.counters[Counter::kWalks];
-    const std::optional<Run> run = walk(address, [this](uint64_t table, std::span<uint8_t> bytes) {
-      walker.read(table, bytes, "a page table");
-    });
+    const std::optional<Run> run =
+        walk(root_, address, [this](uint64_t table, std::span<uint8_t> bytes) {
+          walker.read(table, bytes, "a page table");
+        });
     if (generation != generation_) continue;
     if (!run) return run;
     // Starting afresh is crude, but few programs have that many runs.
@@ -138,9 +139,9 @@ std::optional<Mmu::Run> Mmu::translate(uint64_t address) {
   }
 }
 
-std::optional<Mmu::Run> Mmu::walk(uint64_t address, const TableReader& read) const {
+std::optional<Mmu::Run> Mmu::walk(uint64_t root, uint64_t address, const TableReader& read) {
   if (address >> HEDDLE_VIRTUAL_ADDRESS_BITS != 0) return std::nullopt;
-  uint64_t table = table_at(root_);
+  uint64_t table = table_at(root);
   for (unsigned shift = HEDDLE_VIRTUAL_ADDRESS_BITS - kIndexBits; shift > kPageShift;
        shift -= kIndexBits) {
     uint64_t entry = 0;

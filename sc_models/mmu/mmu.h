@@ -19,6 +19,8 @@ class Mmu : public sc_core::sc_module {
 
   Mmu(const sc_core::sc_module_name& name, Machine& machine, size_t clients);
 
+  // The root that the driver has set, which reaches the MMU only with the next packet.
+  std::function<uint64_t()> coming_root;
   // As in DebugAccess.
   DebugAccess::Mapping debug_mapping(uint64_t address);
   bool debug_transfer(tlm::tlm_command command, uint64_t address, std::span<uint8_t> bytes);
@@ -52,7 +54,7 @@ class Mmu : public sc_core::sc_module {
   static bool apply(const Run& run, MemoryPayload& payload);
   std::optional<Run> look_up(MemoryPayload& payload);
   std::optional<Run> translate(uint64_t address);
-  std::optional<Run> walk(uint64_t address, const TableReader& read) const;
+  static std::optional<Run> walk(uint64_t root, uint64_t address, const TableReader& read);
   static std::optional<Run> read_run(uint64_t table, unsigned shift, uint64_t address,
                                      const TableReader& read);
 

@@ -82,10 +82,11 @@ class Outliner {
   }
 
   void add_targets(std::string_view name, Statement& statement, bool may_be_list) const {
-    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-      if (const auto label = scope->labels.find(name); label != scope->labels.end())
+    for (size_t depth = scopes_.size(); depth-- > 0;) {
+      const Names& scope = scopes_[depth];
+      if (const auto label = scope.labels.find(name); label != scope.labels.end())
         return statement.targets.push_back(label->second);
-      if (const auto list = scope->lists.find(name); may_be_list && list != scope->lists.end()) {
+      if (const auto list = scope.lists.find(name); may_be_list && list != scope.lists.end()) {
         for (const ast::Name& target : list->second->targets)
           add_targets(target.text, statement, false);
         return;

@@ -59,9 +59,10 @@ PtxNames::PtxNames(const Symbols::Tables& tables, const FunctionTable& function)
 }
 
 std::optional<Variable> PtxNames::find(std::string_view name, uint32_t position) {
-  for (auto known = body_.declarations.rbegin(); known != body_.declarations.rend(); ++known) {
-    const std::optional<uint32_t> number = number_in(*known, name);
-    if (number && is_visible(*known, position)) return describe(*known, *number, position);
+  for (size_t i = body_.declarations.size(); i-- > 0;) {
+    const Declaration& known = body_.declarations[i];
+    const std::optional<uint32_t> number = number_in(known, name);
+    if (number && is_visible(known, position)) return describe(known, *number, position);
   }
   const ptx::Symbols& symbols = *tables_.kernel.code->symbols;
   const std::optional<ptx::Symbol> symbol =

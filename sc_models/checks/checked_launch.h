@@ -85,6 +85,15 @@ class CheckedLaunch {
   uint64_t* latest_tally_ = nullptr;
 };
 
+// Whether a whole warp touches one run of bytes, in the order of its lanes.
+inline bool is_consecutive(const ptx::Touch& touch) {
+  uint64_t differences = ~touch.lanes;
+  uint64_t expected = touch.addresses[0];
+  for (unsigned lane = 0; lane < ptx::kLanes; ++lane, expected += touch.access.bytes)
+    differences |= touch.addresses[lane] ^ expected;
+  return differences == 0;
+}
+
 // A check's own state for each resident block. It is used again as the block's objects are.
 template <class State>
 class PerBlock {

@@ -74,7 +74,7 @@ class Comparison {
         if (space == ptx::Space::kLocal) continue;
         page_start = address_ & -HistoryPage::kBytes;
         page_ = &(space == ptx::Space::kShared ? visit_.shared : visit_.global).page_of(address_);
-        if (page_->cell_shift() > shift) page_->split(shift);
+        page_->split(shift);
       }
       record.thread = first_thread + lane;
       const unsigned cell_shift = page_->cell_shift();
@@ -113,6 +113,11 @@ class Comparison {
       compare(record, Plane::kStrong, cell);
       compare(record, Plane::kOtherStrong, cell);
     }
+    if (kPlane != Plane::kWrites && visit_.observes) {
+      for (const unsigned plane : {Plane::kStrong, Plane::kOtherStrong}) {
+        if (Record* const records = page_->find(plane)) records[cell].kind = kNever;
+      }
+    }
     Record& first = page_->make(kPlane)[cell];
     if (kPlane == Plane::kWrites || supersedes(record, first)) {
       first = record;
@@ -147,10 +152,35 @@ class Comparison {
   uint64_t address_ = 0;
 };
 
+// False if the words must be taken one by one.
+bool add_as_row(const Visit& visit) {
+  const ptx::Touch& touch = visit.touch;
+  const Record& record = visit.record;
+  const uint64_t first = touch.addresses[0];
+  if (is_strong(record.kind) || touch.access.bytes != 4 || first % HistoryPage::kRowBytes != 0 ||
+      space_of(first) != ptx::Space::kGlobal || touch.sizes != nullptr || !is_consecutive(touch))
+    return false;
+  HistoryPage::Row* const row = visit.global.page_of(first).row(first);
+  const auto precedes = [&](const Record& earlier) {
+    return earlier.kind == kNever || visit.order.precedes_in_every_lane(earlier, record.thread);
+  };
+  if (row == nullptr || !precedes(row->write) || !precedes(row->read)) return false;
+  if (record.kind == kRead) {
+    row->read = record;
+    return true;
+  }
+  row->write = record;
+  row->read = Record{};
+  for (unsigned lane = 0; lane < ptx::kLanes; ++lane)
+    std::memcpy(&row->values[lane], visit.values[lane].data(), sizeof(uint32_t));
+  return true;
+}
+
 }  // namespace
 
 void find_conflicts(const Visit& visit) {
   const Touched kind = visit.record.kind;
+  if (add_as_row(visit)) return;
   if (kind == kWrite) return Comparison<Plane::kWrites>(visit).run(visit.touch.lanes);
   if (kind >= kVolatileWrite) return Comparison<Plane::kStrong>(visit).run(visit.touch.lanes);
   Comparison<Plane::kReads>(visit).run(without_repeats(visit.touch));

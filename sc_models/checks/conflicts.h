@@ -18,6 +18,8 @@ struct Visit {
   History& global;
   Record record;  // For the warp's first lane.
   const LaneValues& values;
+  // A strong access that uses what it reads, and so comes after the strong writes so far.
+  bool observes;
 };
 
 void find_conflicts(const Visit& visit);

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "ptx_frontend/debug/stack_variables.h"
 #include "ptx_frontend/link/kernel_linker.h"
 
 namespace heddle::checks {
@@ -59,6 +60,25 @@ std::vector<uint32_t> join_blocks(const std::vector<ptx::ir::Block>& blocks) {
   return firsts;
 }
 
+// With -G a variable's name and exact size are known. What follows it stays an object too.
+std::vector<StackObject> refine(const std::vector<StackObject>& objects,
+                                const std::vector<debug::StackVariable>& variables) {
+  std::vector<StackObject> refined;
+  for (const StackObject& object : objects) {
+    const debug::StackVariable* largest = nullptr;
+    for (const debug::StackVariable& variable : variables) {
+      if (variable.offset == object.offset && variable.bytes > (largest ? largest->bytes : 0))
+        largest = &variable;
+    }
+    const bool fits = largest != nullptr && largest->bytes <= object.bytes;
+    const auto bytes = fits ? static_cast<uint32_t>(largest->bytes) : 0;
+    if (fits) refined.push_back({object.offset, bytes, largest->name});
+    if (bytes < object.bytes)
+      refined.push_back({object.offset + bytes, object.bytes - bytes, fits ? "" : object.name});
+  }
+  return refined;
+}
+
 }  // namespace
 
 KernelFacts::KernelFacts(const ptx::Code& code, ptx::VectorTarget target) : ops(code.ops.size()) {
@@ -82,7 +102,8 @@ KernelFacts::KernelFacts(const ptx::Code& code, ptx::VectorTarget target) : ops(
           facts.meeting = meeting_of(view.lines.back());
       }
     }
-    stacks.push_back(trace_pointers(view, ops));
+    stacks.push_back(
+        refine(trace_pointers(view, ops), debug::stack_variables(code, stacks.size())));
     trace_uses(view, ops);
   }
 }

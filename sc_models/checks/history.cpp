@@ -9,7 +9,28 @@ Record* HistoryPage::fill(unsigned plane) {
   return records_[plane] = storage_[plane].data();
 }
 
-void HistoryPage::split(unsigned shift) {
+HistoryPage::Row* HistoryPage::row(uint64_t address) {
+  if (has_cells_) return nullptr;
+  rows_.resize(kBytes / kRowBytes);
+  return &rows_[address % kBytes / kRowBytes];
+}
+
+void HistoryPage::spread_rows() {
+  size_t cell = 0;
+  for (const Row& row : rows_) {
+    for (unsigned word = 0; word < row.values.size(); ++word, ++cell) {
+      for (auto [plane, record] : {std::pair{kWrites, row.write}, {kReads, row.read}}) {
+        if (record.kind == Touched::kNever) continue;
+        record.thread += word;
+        record.value = row.values[word];
+        make(plane)[cell] = record;
+      }
+    }
+  }
+  rows_.clear();
+}
+
+void HistoryPage::split_cells(unsigned shift) {
   const unsigned parts = 1U << (shift_ - shift);
   const unsigned bits = 8U << shift;
   shift_ = shift;
@@ -25,6 +46,8 @@ void HistoryPage::split(unsigned shift) {
 }
 
 void HistoryPage::clear() {
+  rows_.clear();
+  has_cells_ = false;
   shift_ = 2;
   records_ = {};
 }
@@ -36,7 +59,8 @@ History::Recent History::find(uint64_t address) {
 
 void History::forget(uint64_t address, uint64_t bytes) {
   for (const uint64_t end = address + bytes; address < end;) {
-    const HistoryPage& page = page_of(address);
+    HistoryPage& page = page_of(address);
+    page.split(2);
     const uint64_t offset = address % HistoryPage::kBytes;
     const uint64_t part = std::min(end - address, HistoryPage::kBytes - offset);
     const uint64_t first = offset >> page.cell_shift();

@@ -41,8 +41,24 @@ class HistoryPage {
   static constexpr uint64_t kBytes = 1024;
   enum Plane : uint8_t { kWrites, kReads, kOtherReads, kStrong, kOtherStrong, kPlanes };
 
+  // While every access to a page is a plain one by a whole warp to a row of words, one record stands
+  // for a row's. Its thread is that of the first word.
+  static constexpr uint64_t kRowBytes = 128;
+  struct Row {
+    Record write;
+    Record read;
+    std::array<uint32_t, kRowBytes / 4> values;
+  };
+
+  // Null if the page has cells.
+  Row* row(uint64_t address);
+  // Gives it cells of at most that size.
+  void split(unsigned shift) {
+    if (!rows_.empty()) spread_rows();
+    has_cells_ = true;
+    if (shift < shift_) split_cells(shift);
+  }
   unsigned cell_shift() const { return shift_; }
-  void split(unsigned shift);
   // Null until one of the plane's records is needed.
   Record* find(unsigned plane) const { return records_[plane]; }
   Record* make(unsigned plane) { return records_[plane] != nullptr ? records_[plane] : fill(plane); }
@@ -50,7 +66,11 @@ class HistoryPage {
 
  private:
   Record* fill(unsigned plane);
+  void spread_rows();
+  void split_cells(unsigned shift);
 
+  std::vector<Row> rows_;
+  bool has_cells_ = false;
   unsigned shift_ = 2;
   std::array<Record*, kPlanes> records_{};
   std::array<std::vector<Record>, kPlanes> storage_;

@@ -21,14 +21,6 @@ bool is_uniform(const ptx::Touch& touch) {
   return differences == 0;
 }
 
-bool is_consecutive(const ptx::Touch& touch) {
-  uint64_t differences = ~touch.lanes;
-  uint64_t expected = touch.addresses[0];
-  for (unsigned lane = 0; lane < ptx::kLanes; ++lane, expected += touch.access.bytes)
-    differences |= touch.addresses[lane] ^ expected;
-  return differences == 0;
-}
-
 class InitCheck : public ptx::Watcher {
  public:
   explicit InitCheck(CheckedLaunch& run) : run_(run) {}

@@ -32,6 +32,7 @@ uint64_t distance(uint64_t address, const Object& object) {
 
 // "_ZZ6kernelPfE4tile" is the variable "tile".
 std::string short_name(std::string_view mangled) {
+  if (!mangled.starts_with("_Z")) return std::string(mangled);
   const std::string name = ptx::demangled(std::string(mangled));
   const size_t scope = name.rfind("::");
   return scope == std::string::npos ? name : name.substr(scope + 2);

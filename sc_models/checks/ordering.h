@@ -64,6 +64,11 @@ class BlockOrder {
     return known && earlier.time < known.time_of(block_bits_, earlier.block, earlier.thread);
   }
 
+  // For two accesses by whole warps, lane against lane. False may also mean that it is not known.
+  bool precedes_in_every_lane(const Record& earlier, unsigned first_thread) const {
+    return earlier.block == block_ && (earlier.time < barrier_time_ || earlier.thread == first_thread);
+  }
+
   // `are_all` if the warp has no other live lanes.
   void meet(unsigned warp, ptx::LaneMask lanes, bool are_all, bool orders_writes);
   // For a barrier that counts its threads.

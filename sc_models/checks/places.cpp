@@ -2,56 +2,74 @@
 
 #include <fmt/core.h>
 
-#include "ptx_frontend/exec/fault_text.h"
-#include "ptx_frontend/library_header.h"
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "sc_models/config/spelling.h"
 
 namespace heddle::checks {
 
 Places::Places(const ptx::Kernel& kernel)
-    : kernel_(kernel), code_(*kernel.code), lines_(code_.steps.size()), is_users_(lines_.size()) {
-  auto function = code_.functions.begin();
-  for (uint32_t position = 0; position < lines_.size(); ++position) {
-    if (function + 1 != code_.functions.end() && function[1].entry == position) ++function;
-    const auto& files = function->names->source_files;
-    const ptx::Origin& origin = code_.origins[position];
-    for (const ptx::SourceLine& line : {origin.innermost, origin.outermost}) {
-      if (line.line == 0 || !files.contains(line.file)) continue;
-      lines_[position] = line;
-      is_users_[position] = !ptx::is_library_header(files.at(line.file));
-      if (is_users_[position]) break;
-    }
-    if (files.empty()) {
-      is_users_[position] = true;
-    } else if (lines_[position].line == 0 && position != function->entry) {
-      // Code that the compiler has moved or merged goes with its neighbour.
-      lines_[position] = lines_[position - 1];
-      is_users_[position] = is_users_[position - 1];
-    }
-  }
+    : code_(*kernel.code), symbols_(kernel, 0), is_users_(code_.steps.size()) {
+  for (uint32_t position = 0; position < is_users_.size(); ++position)
+    is_users_[position] = users_scope(position) < symbols_.scopes(position).size();
+}
+
+size_t Places::users_scope(uint32_t position) const {
+  const std::vector<debug::Scope>& scopes = symbols_.scopes(position);
+  const auto is_library = [](const debug::Scope& scope) { return scope.is_library; };
+  return std::find_if_not(scopes.begin(), scopes.end(), is_library) - scopes.begin();
 }
 
 uint32_t Places::find_caller(uint32_t position, const ptx::Warp::Frame* frame) const {
   for (; frame != nullptr && frame->caller != nullptr; frame = frame->caller) {
     const auto call = static_cast<uint32_t>(frame->call - code_.ops.data());
-    if (is_users_[call]) return call;
+    if (is_users_[call] != 0) return call;
   }
   return position;
 }
 
 std::string Places::text(uint32_t position) const {
-  const ptx::SourceNames& names = *ptx::function_of(code_, code_.ops[position]).names;
-  const ptx::SourceLine& line = lines_[position];
-  if (line != code_.origins[position].innermost) {
-    // A function of the user's may lie between the toolkit's and the kernel.
-    if (!symbols_) symbols_.emplace(kernel_, 0);
-    const std::vector<debug::Scope>& scopes = symbols_->scopes(position);
-    for (size_t i = 0; i < scopes.size(); ++i) {
-      if (scopes[i].is_library || scopes[i].line == 0) continue;
-      return fmt::format("{}:{}", symbols_->place(position, i).file, scopes[i].line);
+  const debug::Place place =
+      symbols_.place(position, is_users_[position] != 0 ? users_scope(position) : 0);
+  return fmt::format("{}:{}", place.file, place.line);
+}
+
+bool Places::may_return(uint32_t position) const {
+  if (is_users_[position] == 0) return true;
+  for (size_t i = users_scope(position); i < symbols_.scopes(position).size(); ++i) {
+    const auto [known, is_new] = returns_.try_emplace(symbols_.scopes(position)[i].id);
+    if (is_new) known->second = may_return(position, i);
+    if (known->second) return true;
+  }
+  return false;
+}
+
+bool Places::may_return(uint32_t position, size_t scope) const {
+  const debug::Place place = symbols_.place(position, scope);
+  const debug::Scope& wanted = symbols_.scopes(position)[scope];
+  std::error_code error;
+  if (place.file == place.ptx_file || !std::filesystem::is_regular_file(place.file, error))
+    return true;
+  uint32_t first = place.line;
+  uint32_t last = place.line;
+  for (uint32_t at = 0; at < is_users_.size(); ++at) {
+    for (const debug::Scope& other : symbols_.scopes(at)) {
+      if (other.id != wanted.id || other.file != wanted.file || other.line == 0) continue;
+      first = std::min(first, other.line);
+      last = std::max(last, other.line);
     }
   }
-  if (line.line != 0) return fmt::format("{}:{}", names.source_files.at(line.file), line.line);
-  return fmt::format("{}:{}", names.ptx_file, code_.origins[position].position.line);
+  std::ifstream source(place.file);
+  std::string line;
+  for (uint32_t number = 1; number <= last; ++number) {
+    if (!std::getline(source, line)) return true;
+    // In any letter case, for the sake of macros.
+    line = number < first ? "" : lower_case(line.substr(0, line.find("//")));
+    if (line.find("return") != line.npos || line.find("exit") != line.npos) return true;
+  }
+  return false;
 }
 
 }  // namespace heddle::checks

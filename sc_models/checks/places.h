@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,19 +16,23 @@ class Places {
 
   // That of the op, or of the call that led to it from the user's code.
   uint32_t users_position(uint32_t position, const ptx::Warp::Frame* frame) const {
-    return is_users_[position] ? position : find_caller(position, frame);
+    return is_users_[position] != 0 ? position : find_caller(position, frame);
   }
   // "source.cu:12", or the PTX line if there is no line table.
   std::string text(uint32_t position) const;
+  // False if the source of the functions around it is at hand, and has no return statement.
+  bool may_return(uint32_t position) const;
 
  private:
+  // The innermost, or the count of scopes if all are a library's.
+  size_t users_scope(uint32_t position) const;
+  bool may_return(uint32_t position, size_t scope) const;
   uint32_t find_caller(uint32_t position, const ptx::Warp::Frame* frame) const;
 
-  const ptx::Kernel& kernel_;
   const ptx::Code& code_;
-  std::vector<ptx::SourceLine> lines_;
+  const debug::Symbols symbols_;
   std::vector<uint8_t> is_users_;
-  mutable std::optional<debug::Symbols> symbols_;  // Read only if a finding needs them.
+  mutable std::map<uint32_t, bool> returns_;  // By scope.
 };
 
 }  // namespace heddle::checks

@@ -14,7 +14,7 @@ using ptx::LaneMask;
 using ptx::Space;
 using ptx::StepKind;
 
-Touched kind_of(const ptx::Access& access, const OpFacts& facts) {
+Touched kind_of(const ptx::Access& access, const OpFacts& facts, bool may_wait) {
   const bool is_plain = access.ordering == ptx::Ordering::kWeak;
   if (access.kind == AccessKind::kAtomic)
     return access.scope == ptx::Scope::kBlock ? Touched::kBlockAtomic : Touched::kAtomic;
@@ -23,7 +23,7 @@ Touched kind_of(const ptx::Access& access, const OpFacts& facts) {
     return facts.is_volatile ? Touched::kVolatileWrite : Touched::kStrongWrite;
   }
   if (is_plain) return Touched::kRead;
-  return facts.decides_nothing ? Touched::kVolatileData : Touched::kStrongRead;
+  return facts.decides_nothing && !may_wait ? Touched::kVolatileData : Touched::kStrongRead;
 }
 
 void find_values(const ptx::Op& op, const ptx::StepInfo& step, const ptx::Context& context,
@@ -151,6 +151,8 @@ class RaceCheck : public ptx::Watcher {
   void survey(const ptx::StepInfo& step) {
     const OpFacts& facts = run_.facts[step.position];
     has_fences_ = has_fences_ || step.kind == StepKind::kFence || facts.is_mbarrier;
+    may_wait_ = may_wait_ || (step.returns_data && step.access.ordering != ptx::Ordering::kWeak &&
+                              !facts.decides_nothing);
     const Space space = step.access.space;
     if (step.kind != StepKind::kAccess || step.access.kind == AccessKind::kLoad ||
         (space != Space::kGlobal && space != Space::kGeneric))
@@ -185,12 +187,15 @@ class RaceCheck : public ptx::Watcher {
     const Record record = {
         .block = block.order.block(),
         .time = is_pending ? kPending : block.order.now(),
-        .kind = kind_of(touch.access, facts),
+        .kind = kind_of(touch.access, facts, may_wait_),
         .thread = thread_of(warp, 0),
         .position = run_.places.users_position(step.position, warp.running().frame)};
     if (has_fences_ && touch.access.ordering != ptx::Ordering::kWeak)
       synchronise(warp, step, block.order, touch);
-    find_conflicts({run_, warp, touch, block.order, block.shared, global_, record, values});
+    const bool observes = step.returns_data && record.kind != Touched::kVolatileData &&
+                          touch.access.ordering != ptx::Ordering::kWeak;
+    find_conflicts(
+        {run_, warp, touch, block.order, block.shared, global_, record, values, observes});
     if (!is_pending) return;
     ptx::for_each_lane(touch.lanes, [&](unsigned lane) {
       Copies& copies = block.copies[thread_of(warp, lane)];
@@ -236,6 +241,7 @@ class RaceCheck : public ptx::Watcher {
   CheckedLaunch& run_;
   const unsigned block_bits_;
   bool has_fences_ = false;
+  bool may_wait_ = false;  // On a volatile or atomic value.
   bool writes_anywhere_ = false;
   std::set<uint64_t> written_;  // The starts of objects.
   PerBlock<Block> blocks_;

@@ -1,5 +1,5 @@
 // Barriers that not all threads reach, and collectives with wrong masks.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ptx_frontend/exec/region.h"
 #include "ptx_frontend/exec/shuffle.h"
@@ -142,21 +142,26 @@ class SyncCheck : public ptx::Watcher {
             outermost(a) != outermost(b));
   }
 
-  // A thread may return early, and then nobody waits for it. But one that has stored something in
-  // the code beyond has gone round the others' meeting.
+  // A thread may return early, and then nobody waits for it. But it has gone round the others'
+  // meeting if it stored something in the code beyond, or if the source has no return.
   void report_skips(const char* problem, const char* what, const ptx::Warp& warp, LaneMask expected,
                     const Waiter& waiter) {
-    const uint32_t index = warp.context().warp_index;
-    const Stores& stores = blocks_[warp].warps[index];
-    ptx::for_each_lane(expected & stores.lanes & ~warp.live(), [&](unsigned lane) {
-      if (!flow_.lies_beyond(stores.latest[lane], waiter.point)) return;
-      run_.report(problem, waiter.site, waiter.site.position, [&] {
-        const Site skipper = {waiter.site.block, index * kLanes + lane,
-                              stores.latest[lane].in_kernel};
-        return fmt::format("{} is reached {}\nit waits for a thread that went past it, to a store {}",
-                           what, run_.describe(waiter.site), run_.describe(skipper));
-      });
-    });
+    const uint32_t first_thread = warp.context().warp_index * kLanes;
+    expected &= low_bits(std::min(run_.launch.block_threads() - first_thread, kLanes));
+    if ((expected & ~warp.live()) == 0) return;
+    const Stores& stores = blocks_[warp].warps[warp.context().warp_index];
+    const bool may_return = run_.places.may_return(waiter.site.position) ||
+                            run_.places.may_return(waiter.point.in_kernel);
+    ptx::for_each_lane(
+        expected & ~warp.live() & (may_return ? stores.lanes : ~0U), [&](unsigned lane) {
+          if (may_return && !flow_.lies_beyond(stores.latest[lane], waiter.point)) return;
+          run_.report(problem, waiter.site, waiter.site.position, [&] {
+            return fmt::format(
+                "{} is reached {}\nit waits for thread ({}), which went past it", what,
+                run_.describe(waiter.site),
+                fmt::join(ptx::coordinates(first_thread + lane, run_.launch.block), ","));
+          });
+        });
   }
 
   void check_mask(const ptx::Warp& warp, const ptx::Op& op, unsigned lane) {

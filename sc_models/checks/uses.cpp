@@ -18,6 +18,7 @@ using ptx::ir::Value;
 // How far a value is followed: through moves, and through arithmetic to a condition.
 constexpr unsigned kMaxMoves = 8;
 constexpr unsigned kMaxSteps = 2;
+constexpr uint32_t kAnyBlock = ptx::ir::kNone;
 
 class Uses {
  public:
@@ -43,15 +44,35 @@ class Uses {
     });
   }
 
+  // With kAnyBlock, a branch counts as no condition.
   bool is_certain(Value value, uint32_t block, unsigned moves = 0, unsigned steps = 0) const {
     return is_returned(value) || any_user(value, [&](uint32_t at) {
              const Instruction& user = instruction(at);
              if (user.guarded() || selects(at)) return false;
-             if (function_.lines[at].block != block) return steps > 0;
+             if (block != kAnyBlock && function_.lines[at].block != block) return steps > 0;
              if (passes_on(at) && moves < kMaxMoves)
                return is_certain(result_of(at), block, moves + 1, steps);
              return !user.is_pure() || user.results.empty() || steps == kMaxSteps ||
                     is_certain(result_of(at), block, moves, steps + 1);
+           });
+  }
+
+  // The load is half of an assignment to a bit field: some bits are replaced, and the word goes
+  // back.
+  bool is_only_merged(uint32_t load) const {
+    const Instruction& loader = instruction(load);
+    const auto keeps_bits = [&](uint32_t at) {
+      const std::string_view spelling = function_.lines[at].spelling;
+      return spelling.starts_with("bfi.") ||
+             (spelling.starts_with("and.") && !instruction(at).sources.back().is_register());
+    };
+    if (loader.results.size() != 1 || !loader.sources[0].is_register()) return false;
+    const std::vector<uint32_t>& users = users_[loader.results[0].index];
+    return std::all_of(users.begin(), users.end(), keeps_bits) &&
+           any_user(loader.sources[0], [&](uint32_t at) {
+             return at > load && is_store(instruction(at)) &&
+                    instruction(at).offset == loader.offset &&
+                    function_.lines[at].block == function_.lines[load].block;
            });
   }
 
@@ -138,6 +159,12 @@ void trace_uses(const FunctionView& function, std::vector<OpFacts>& ops) {
       facts.certain |= uses.is_certain(result, block) << i;
       facts.decides_nothing = facts.decides_nothing && uses.decides_nothing(result);
     }
+    // A compiler may load a variable of the block's or the thread's, and then select another value.
+    const ptx::Space space = instruction.access.space;
+    const bool is_speculative = (space == ptx::Space::kLocal || space == ptx::Space::kShared) &&
+                                instruction.results.size() == 1 &&
+                                !uses.is_certain(instruction.results[0], kAnyBlock);
+    if (loads && (is_speculative || uses.is_only_merged(at))) facts.used = 0;
     if (!loads || facts.computed != 0 || instruction.results.empty()) continue;
     facts.is_in_aggregate = instruction.results.size() > 1 || instruction.access.bytes == 1;
     const Value base = instruction.sources[0];

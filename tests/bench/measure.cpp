@@ -139,6 +139,31 @@ void report(const std::string& size, const std::vector<std::string>& options) {
              Best(options, "overheads", "100000").figure("launch_s") * 1e6);
 }
 
+// Each figure is the lowest CPU time with a check over the lowest without, from runs that alternate.
+void report_checks(const std::string& size) {
+  constexpr std::array kChecks = {"", "memory", "race", "init", "sync", "all"};
+  fmt::print("{:<12}{:>10}", size, "plain: s");
+  for (size_t i = 1; i < kChecks.size(); ++i) fmt::print("{:>8}", kChecks[i]);
+  fmt::print("{:>16}\n", "all: peak MB");
+  std::istringstream names(HEDDLE_WORKLOADS);
+  for (std::string name; names >> name;) {
+    std::array<double, kChecks.size()> seconds;
+    seconds.fill(std::numeric_limits<double>::infinity());
+    Run last;
+    for (size_t turn = 0; turn < kRuns * kChecks.size(); ++turn) {
+      const size_t i = turn % kChecks.size();
+      std::vector<std::string> options;
+      if (i > 0) options = {"--check", kChecks[i]};
+      last = run(run_command(options, name, size));
+      seconds[i] = std::min(seconds[i], last.figure("device_s"));
+    }
+    fmt::print("{:<12}{:>10.4f}", name, seconds[0]);
+    for (size_t i = 1; i < kChecks.size(); ++i) fmt::print("{:>8.1f}", seconds[i] / seconds[0]);
+    fmt::print("{:>16.0f}\n", last.peak_megabytes);
+    std::fflush(stdout);
+  }
+}
+
 // A machine's speed drifts by more than the differences sought. So the three run at once on one
 // core, where they share every slow spell, and each counts its own CPU time.
 void report_observers(const std::string& without_probes, const std::string& mode,
@@ -209,6 +234,10 @@ int main(int argc, char** argv) {
     if (size == "observers" && argc == 3) {
       report_observers(argv[2], "at", "small");
       report_observers(argv[2], "lt", "medium");
+      return 0;
+    }
+    if (size == "checks") {
+      report_checks("medium");
       return 0;
     }
     if (size != "loading") report(size, {argv + 1 + has_size, argv + argc});

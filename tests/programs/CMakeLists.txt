@@ -30,9 +30,13 @@ set(setup_portable --gpu h100 --set simulation.vector_target=portable)
 foreach(gpu v100 rtx2060 a100 h100 orin)
   set(setup_at_${gpu} --gpu ${gpu} --mode at --set simulation.check_protocol=true)
 endforeach()
+set(setup_checked --check all)
+# For programs that make bad accesses on purpose.
+set(setup_partly_checked --check race,init,sync)
 set(setup_two --set host.devices=2)
 set(setup_two_integrated ${setup_two} ${setup_integrated_no_dmi})
 set(setup_two_at ${setup_two} ${setup_at_rtx2060})
+set(setup_two_checked ${setup_two} ${setup_partly_checked})
 set(setup_short_lines ${setup_at_v100} --set texture.line=16B)
 set(setup_long_lines --set texture.line=256B)
 
@@ -66,38 +70,41 @@ function(add_checking_program name)
 endfunction()
 
 add_checking_program(memory SOURCES memory.cu
-                     SETUPS v100 integrated no_dmi integrated_no_dmi at_v100 at_orin)
+                     SETUPS v100 partly_checked integrated no_dmi integrated_no_dmi at_v100 at_orin)
 add_checking_program(launches SOURCES launches.cu OPTIONS -arch=sm_75
-                     SETUPS v100 integrated_no_dmi at_rtx2060)
+                     SETUPS v100 partly_checked integrated_no_dmi at_rtx2060)
 add_checking_program(launches_per_thread SOURCES launches.cu
                      OPTIONS -arch=sm_75 --default-stream per-thread
                      SETUPS v100 at_orin)
 add_checking_program(language SOURCES language.cu OPTIONS -arch=sm_75 -lineinfo
-                     SETUPS v100 integrated no_dmi unoptimised portable at_a100)
+                     SETUPS v100 checked integrated no_dmi unoptimised portable at_a100)
 add_checking_program(language_debug SOURCES language.cu OPTIONS -arch=sm_75 -G
-                     SETUPS v100 unoptimised at_v100)
+                     SETUPS v100 checked unoptimised at_v100)
 add_checking_program(math SOURCES math.cu OPTIONS --extended-lambda -arch=sm_80
-                     SETUPS v100 unoptimised portable at_h100)
+                     SETUPS v100 checked unoptimised portable at_h100)
 add_checking_program(tensor SOURCES tensor.cu OPTIONS -arch=sm_89
-                     SETUPS v100 integrated_no_dmi unoptimised portable at_a100)
+                     SETUPS v100 checked integrated_no_dmi unoptimised portable at_a100)
 add_checking_program(linked SOURCES linked_main.cu linked_library.cu OPTIONS -rdc=true
-                     SETUPS v100 at_h100)
-add_checking_program(graphs SOURCES graphs.cu SETUPS v100 integrated_no_dmi at_rtx2060)
+                     SETUPS v100 checked at_h100)
+add_checking_program(graphs SOURCES graphs.cu SETUPS v100 checked integrated_no_dmi at_rtx2060)
 add_checking_program(graphs_per_thread SOURCES graphs.cu OPTIONS --default-stream per-thread
                      SETUPS v100 integrated)
-add_checking_program(devices SOURCES devices.cu SETUPS two two_integrated two_at)
+add_checking_program(devices SOURCES devices.cu SETUPS two two_checked two_integrated two_at)
 add_checking_program(textures SOURCES textures.cu OPTIONS --extended-lambda -arch=sm_75
-                     SETUPS v100 integrated_no_dmi unoptimised long_lines short_lines at_a100)
+                     SETUPS v100 checked integrated_no_dmi unoptimised long_lines short_lines
+                            at_a100)
 add_checking_program(surfaces SOURCES surfaces.cu
                      OPTIONS --extended-lambda -Wno-deprecated-declarations
-                     SETUPS v100 integrated_no_dmi unoptimised long_lines short_lines at_orin)
+                     SETUPS v100 partly_checked integrated_no_dmi unoptimised long_lines short_lines
+                            at_orin)
 add_checking_program(driver SOURCES driver.cu OPTIONS -Xlinker ${CUDA_cuda_driver_LIBRARY}
-                     SETUPS v100 at_orin)
+                     SETUPS v100 partly_checked at_orin)
 add_checking_program(driver_per_thread SOURCES driver.cu
                      OPTIONS --default-stream per-thread -Xlinker ${CUDA_cuda_driver_LIBRARY}
                      SETUPS v100 integrated)
 add_checking_program(compiled SOURCES compiled.cu
-                     OPTIONS -lnvrtc -Xlinker ${CUDA_cuda_driver_LIBRARY} SETUPS v100 at_h100)
+                     OPTIONS -lnvrtc -Xlinker ${CUDA_cuda_driver_LIBRARY}
+                     SETUPS v100 checked at_h100)
 set_tests_properties(Program.compiled.v100 PROPERTIES FAIL_REGULAR_EXPRESSION heddle:)
 if(HEDDLE_OTHER_NVCC)
   set_tests_properties(Cuda12.compiled.v100 PROPERTIES FAIL_REGULAR_EXPRESSION heddle:)

@@ -133,6 +133,7 @@ __global__ void last_block_sums(int* parts, unsigned* done, int* out) {
   if (!kBug) __syncthreads();
   if (TID == 0) is_last = atomicInc(done, gridDim.x) == gridDim.x - 1;
   __syncthreads();
+  if (is_last && TID == 0) *done = 0;
   if (is_last) out[TID] = parts[TID] + parts[TID + 64] + parts[TID + 128];  // early_count
 }
 PLANT(early_count) { last_block_sums<kBug><<<3, 64>>>(zeros(192), zeros<unsigned>(1), blank(64)); }

@@ -19,6 +19,22 @@ __global__ void uneven_loop(int* out, int n) {
 }
 PLANT(uneven_rounds) { uneven_loop<<<1, 64>>>(blank(64), kBug ? 100 : 128); }
 
+__global__ void guarded_body(int* out, int n) {
+  if (TID < n) {
+    out[TID] = TID;
+    __syncthreads();  // branch_to_the_end
+    atomicAdd(&out[64], out[n - 1 - TID]);
+  }
+}
+PLANT(branch_to_the_end) { guarded_body<<<1, 64>>>(zeros(65), kBug ? 40 : 64); }
+
+__global__ void leave_or_skip(int* out, int n, int takers) {
+  if (TID >= n) return;
+  if (TID < takers) __syncthreads();  // past_and_on
+  out[TID] = TID;
+}
+PLANT(past_and_on) { leave_or_skip<<<1, 32>>>(blank(32), 24, kBug ? 16 : 24); }
+
 __global__ void two_barriers(int* out, int split) {
   if (TID < split) {
     out[TID] = 1;

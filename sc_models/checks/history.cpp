@@ -1,6 +1,9 @@
 #include "sc_models/checks/history.h"
 
 #include <algorithm>
+#include <span>
+
+#include "ptx_frontend/memory_port.h"
 
 namespace heddle::checks {
 
@@ -41,6 +44,17 @@ void HistoryPage::split_cells(unsigned shift) {
     for (size_t cell = 0; cell < kBytes >> shift; ++cell) {
       records[cell] = whole[cell / parts];
       records[cell].value = records[cell].value >> cell % parts * bits & ((1U << bits) - 1);
+    }
+  }
+}
+
+void HistoryPage::replace_strong(uint64_t address, unsigned bytes, const Record& record) {
+  for (Record* const records : {records_[kStrong], records_[kOtherStrong]}) {
+    if (records == nullptr) continue;
+    for (Record& earlier : std::span(records + (address % kBytes >> shift_), bytes >> shift_)) {
+      const bool is_own = earlier.block == record.block &&
+                          earlier.thread / ptx::kLanes == record.thread / ptx::kLanes;
+      if (!is_own && earlier.kind != Touched::kNever) earlier = record;
     }
   }
 }

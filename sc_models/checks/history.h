@@ -34,15 +34,15 @@ struct Record {
   uint32_t position : 22 = 0;
 };
 
-// A page's cells are words until a narrower access splits them. Each has the latest plain write, and
-// since that two reads and two strong writes: those that lie furthest apart in the grid.
+// A page's cells are words until a narrower access splits them. Each has the latest plain write,
+// and since that two reads and two strong writes: those that lie furthest apart in the grid.
 class HistoryPage {
  public:
   static constexpr uint64_t kBytes = 1024;
   enum Plane : uint8_t { kWrites, kReads, kOtherReads, kStrong, kOtherStrong, kPlanes };
 
-  // While every access to a page is a plain one by a whole warp to a row of words, one record stands
-  // for a row's. Its thread is that of the first word.
+  // While every access to a page is a plain one by a whole warp to a row of words, one record
+  // stands for a row's. Its thread is that of the first word.
   static constexpr uint64_t kRowBytes = 128;
   struct Row {
     Record write;
@@ -61,7 +61,11 @@ class HistoryPage {
   unsigned cell_shift() const { return shift_; }
   // Null until one of the plane's records is needed.
   Record* find(unsigned plane) const { return records_[plane]; }
-  Record* make(unsigned plane) { return records_[plane] != nullptr ? records_[plane] : fill(plane); }
+  Record* make(unsigned plane) {
+    return records_[plane] != nullptr ? records_[plane] : fill(plane);
+  }
+  // Puts `record` in the place of other blocks' and warps' strong writes to those bytes.
+  void replace_strong(uint64_t address, unsigned bytes, const Record& record);
   void clear();
 
  private:

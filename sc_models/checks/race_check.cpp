@@ -89,12 +89,20 @@ class RaceCheck : public ptx::Watcher {
       visit(warp, op, step, block, touch);
   }
 
-  // At cycle level a load may see what was released after its issue.
+  // At cycle level an access may see what was issued after it.
   void loaded(ptx::Warp& warp, const ptx::WarpAccess& access) override {
-    if (!acquires(run_.code.steps[run_.position_of(*access.op)])) return;
-    ptx::for_each_lane(access.request.lanes, [&](unsigned lane) {
-      blocks_[warp].order.acquire(warp.context().warp_index, access.request.addresses[lane],
-                                  releases_);
+    const ptx::StepInfo& step = run_.code.steps[run_.position_of(*access.op)];
+    if (!observes(step)) return;
+    BlockOrder& order = blocks_[warp].order;
+    const uint32_t position =
+        run_.places.users_position(step.position, static_cast<const Frame*>(access.frame));
+    ptx::for_each_lane(access.request.lanes & ~access.local, [&](unsigned lane) {
+      const uint64_t address = access.request.addresses[lane];
+      if (has_fences_) order.acquire(warp.context().warp_index, address, releases_);
+      // The time of its issue is not kept, and the earliest raises no false alarm.
+      Record own = {.block = order.block(), .thread = thread_of(warp, lane), .position = position};
+      if (step.access.kind == AccessKind::kAtomic) own.kind = Touched::kAtomic;
+      global_.page_of(address).replace_strong(address, step.access.bytes, own);
     });
   }
 
@@ -172,9 +180,10 @@ class RaceCheck : public ptx::Watcher {
            written_.contains(object.start);
   }
 
-  bool acquires(const ptx::StepInfo& step) const {
-    return has_fences_ && step.kind == StepKind::kAccess && step.returns_data &&
-           step.access.ordering != ptx::Ordering::kWeak;
+  // It is a strong access whose value may tell the thread of others' work.
+  bool observes(const ptx::StepInfo& step) const {
+    return step.returns_data && step.access.ordering != ptx::Ordering::kWeak &&
+           (may_wait_ || !run_.facts[step.position].decides_nothing);
   }
 
   void visit(const ptx::Warp& warp, const ptx::Op& op, const ptx::StepInfo& step, Block& block,
@@ -192,10 +201,8 @@ class RaceCheck : public ptx::Watcher {
         .position = run_.places.users_position(step.position, warp.running().frame)};
     if (has_fences_ && touch.access.ordering != ptx::Ordering::kWeak)
       synchronise(warp, step, block.order, touch);
-    const bool observes = step.returns_data && record.kind != Touched::kVolatileData &&
-                          touch.access.ordering != ptx::Ordering::kWeak;
     find_conflicts(
-        {run_, warp, touch, block.order, block.shared, global_, record, values, observes});
+        {run_, warp, touch, block.order, block.shared, global_, record, values, observes(step)});
     if (!is_pending) return;
     ptx::for_each_lane(touch.lanes, [&](unsigned lane) {
       Copies& copies = block.copies[thread_of(warp, lane)];
@@ -212,7 +219,7 @@ class RaceCheck : public ptx::Watcher {
     ptx::for_each_lane(touch.lanes, [&](unsigned lane) {
       const uint64_t address = touch.addresses[lane];
       if (std::exchange(previous, address) == address) return;
-      if (acquires(step)) order.acquire(index, address, releases_);
+      if (observes(step)) order.acquire(index, address, releases_);
       if (writes)
         order.release(index, address, space_of(address) == Space::kGlobal ? &releases_ : nullptr);
     });

@@ -72,7 +72,12 @@ TEST_P(EachGpu, SaxpySleepsUntilTheInterrupt) {
 TEST_P(EachGpu, ChecksChangeNothingInCorrectFirmware) {
   const std::string out = run(R"("$EXAMPLES"/saxpy.elf)");
   const nlohmann::json plain = kernels();
-  EXPECT_EQ(run(R"(--check all "$EXAMPLES"/saxpy.elf)"), out);
+  const auto [gpu, mode] = GetParam();
+  const Outcome checked = shell(fmt::format(
+      R"(heddle soc --gpu {} --mode {} --check all --stats s.json "$EXAMPLES"/saxpy.elf)", gpu,
+      mode));
+  EXPECT_EQ(checked.status, 0) << checked.err;
+  EXPECT_EQ(checked.out, out);
   EXPECT_EQ(kernels(), plain);
 }
 

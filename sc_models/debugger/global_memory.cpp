@@ -65,7 +65,7 @@ void GlobalMemory::fail(uint64_t address, uint64_t bytes) const {
   throw Error("The platform's memory does not answer transport_dbg.");
 }
 
-const std::vector<AccessInFlight>& GlobalMemory::in_flight() {
+const GlobalMemory::Accesses& GlobalMemory::in_flight() {
   if (in_flight_) return *in_flight_;
   in_flight_.emplace();
   for (const DebugAccess::Sm& sm : access_.sms) sm.list_accesses(*in_flight_);
@@ -73,17 +73,28 @@ const std::vector<AccessInFlight>& GlobalMemory::in_flight() {
   return *in_flight_;
 }
 
-void GlobalMemory::read(uint64_t address, std::span<uint8_t> bytes) {
-  read_before(nullptr, address, bytes);
+const GlobalMemory::Accesses& GlobalMemory::in_flight(uint32_t sm) {
+  const auto [entry, is_new] = in_flight_by_sm_.try_emplace(sm);
+  if (!is_new) return entry->second;
+  access_.sms[sm].list_accesses(entry->second);
+  std::ranges::stable_sort(entry->second, {}, &AccessInFlight::issued_at);
+  return entry->second;
 }
 
-void GlobalMemory::read_before(const AccessInFlight* later, uint64_t address,
-                               std::span<uint8_t> bytes) {
+void GlobalMemory::read(uint64_t address, std::span<uint8_t> bytes) {
+  read_after(in_flight(), address, bytes);
+}
+
+void GlobalMemory::read_private(uint32_t sm, uint64_t address, std::span<uint8_t> bytes) {
+  read_after(in_flight(sm), address, bytes);
+}
+
+void GlobalMemory::read_after(std::span<const AccessInFlight> earlier, uint64_t address,
+                              std::span<uint8_t> bytes) const {
   const uint64_t skipped = address % ptx::kMaxAccessBytes;
   std::vector<uint8_t> whole(ptx::align_up(skipped + bytes.size(), ptx::kMaxAccessBytes));
   if (!access_.read(address - skipped, whole)) fail(address, bytes.size());
-  for (const AccessInFlight& entry : in_flight()) {
-    if (&entry == later) break;
+  for (const AccessInFlight& entry : earlier) {
     if (writes(entry)) perform(entry, address - skipped, whole);
   }
   std::copy_n(whole.begin() + skipped, bytes.size(), bytes.begin());
@@ -106,15 +117,16 @@ ptx::LaneData GlobalMemory::result_of(const AccessInFlight& load, unsigned lane)
   if ((load.unperformed >> lane & 1) == 0) return data;
   const auto refuse = [] { throw Error("its value is on its way from memory"); };
   if (load.step->kind != ptx::StepKind::kAccess || writes(load)) refuse();
+  const Accesses& all = in_flight();
+  const auto own = std::ranges::find(all, load.access, &AccessInFlight::access);
   for_each_piece(*load.access, lane, [&](uint64_t start, unsigned at, unsigned count) {
     // A later store may have replaced what a cache is still bringing to the load.
-    for (const AccessInFlight* other = &load + 1; other != in_flight().data() + in_flight().size();
-         ++other) {
-      if (writes(*other) &&
-          touches(*other, other->access->request.lanes & ~other->unperformed, start, count))
+    for (const AccessInFlight& later : std::span(own, all.end())) {
+      if (writes(later) &&
+          touches(later, later.access->request.lanes & ~later.unperformed, start, count))
         refuse();
     }
-    read_before(&load, start, std::span(data).subspan(at, count));
+    read_after({all.begin(), own}, start, std::span(data).subspan(at, count));
   });
   return data;
 }

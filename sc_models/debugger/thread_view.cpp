@@ -84,7 +84,10 @@ void ThreadView::read(uint64_t address, std::span<uint8_t> bytes) {
   if (is_shared(address)) {
     std::copy_n(shared_at(address, bytes.size()), bytes.size(), bytes.begin());
   } else if (is_local(address)) {
-    for_each_local_word(address, bytes, std::bind_front(&Memory::read, &global_));
+    for_each_local_word(address, bytes,
+                        std::bind_front(&GlobalMemory::read_private, &global_, placement.sm));
+  } else if (address - launch->parameter_address < launch->parameters.size()) {
+    global_.read_private(placement.sm, address, bytes);
   } else {
     global_.read(address, bytes);
   }
@@ -104,7 +107,7 @@ void ThreadView::write(uint64_t address, std::span<const uint8_t> bytes) {
 const AccessInFlight* ThreadView::load_of(size_t call, uint32_t offset) {
   const ptx::Context& registers = context();
   if (!kernel_.is_timed) return nullptr;
-  for (const AccessInFlight& entry : global_.in_flight()) {
+  for (const AccessInFlight& entry : global_.in_flight(placement.sm)) {
     if (entry.access->frame != frames_[call]) continue;
     const bool is_image = entry.step->kind == ptx::StepKind::kImage;
     const ptx::LaneMask lanes = is_image                   ? entry.unperformed

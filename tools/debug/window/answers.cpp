@@ -89,8 +89,10 @@ Json state(Stop& stop, const Json&) {
   const WindowSession::Status status = stop.session().status();
   Json json = {{"state", kStates.at(size_t(status.state))}, {"text", status.text}, {"focus", {}}};
   json["marks"] = json["kernels"] = json["stack"] = Json::array();
-  for (const WindowSession::Mark& mark : stop.session().marks())
+  for (const WindowSession::Mark& mark : stop.session().marks()) {
+    if (mark.line == 0) continue;
     json["marks"].push_back({{"file", mark.file}, {"line", mark.line}, {"enabled", mark.enabled}});
+  }
   if (status.state != WindowSession::State::kStopped) return json;
 
   const Focus focus = stop.session().focus();
@@ -192,6 +194,7 @@ void switch_to_typed(Stop& stop, const Json& request) {
   const KernelState& kernel = kernel_in(stop.snapshot(), number(request.at("kernel")));
   const ThreadId thread = {kernel.number, index_of(request.at("block"), kernel.grid, "block"),
                            uint32_t(index_of(request.at("thread"), kernel.block, "thread"))};
+  stop.device().stack(thread);  // Throws, with the reason, for a thread that has exited.
   stop.session().switch_focus({true, thread});
 }
 
@@ -207,7 +210,13 @@ void toggle_breakpoint(Stop& stop, const Json& request) {
 }
 
 void control(Stop& stop, const Json& request) {
-  stop.session().control(WindowSession::Control(choice(request.at("control"), kControls)));
+  using enum WindowSession::State;
+  const auto wanted = WindowSession::Control(choice(request.at("control"), kControls));
+  const WindowSession::State now = stop.session().status().state;
+  // A second click, or a page that is out of date, must not end the run.
+  if (wanted == WindowSession::Control::kRun && (now == kRunning || now == kStopped))
+    throw Error("The program has already been started.");
+  stop.session().control(wanted);
 }
 
 const std::map<std::string, Json (*)(Stop&, const Json&)> kQuestions = {

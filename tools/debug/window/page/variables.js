@@ -99,6 +99,7 @@ async function load() {
   const now = JSON.stringify([focus, frame?.ptxLine]);
   if (now !== place) earlier = new Map(items.map(({path, value}) => [path, value.text]));
   place = now;
+  if (loaded[0]?.path !== items[0]?.path) list.first = list.cursor = 0;
   items = loaded;
   byId('lacking').textContent = note;
   byId('show-variables').setAttribute('aria-pressed', String(what === 'variables'));
@@ -111,7 +112,7 @@ function reload() {
 }
 
 /** @param {boolean} [open] The opposite of now, unless given. */
-function fold(open) {
+async function fold(open) {
   const item = items[list.cursor];
   if (!item || item.value.children === 0 || state?.state !== 'stopped') return;
   const shown = expanded.get(item.path) ?? 0;
@@ -119,7 +120,9 @@ function fold(open) {
     expanded.set(item.path, item.isMore ? shown + kStretch : shown || kStretch);
   else
     expanded.delete(item.path);
-  reload();
+  const {cursor, size} = list;
+  await reload();
+  if (list.size > size) list.reveal(cursor + Math.min(list.size - size, list.page - 1), 1);
 }
 
 const list =

@@ -23,7 +23,8 @@ void fill(Touch& touch, const Context& context, Slot base, bool is_wide, int64_t
 
 std::span<const Touch> find_copy(const Op& op, const Context& context, LaneMask lanes,
                                  Touches& room) {
-  auto& [from, to] = room;
+  Touch& from = room[0];
+  Touch& to = room[1];
   from.access = {.space = Space::kGlobal, .bytes = op.access.bytes};
   from.lanes = 0;
   from.sizes = context.row<uint32_t>(op.operands[kCopySize]);

@@ -2,6 +2,13 @@
 
 namespace heddle::checks {
 
+namespace {
+
+// In the place of a Source's id, for what the latest return has handed back.
+constexpr uint32_t kReturned = ~0U;
+
+}  // namespace
+
 auto Anchors::kept_by(const ptx::Warp& warp) -> std::unordered_map<uint32_t, Kept>& {
   return kept_[warp][warp.context().warp_index];
 }
@@ -16,6 +23,23 @@ void Anchors::keep(const ptx::Warp& warp, const ptx::Op& op, ptx::LaneMask lanes
     kept.lanes |= lanes;
     const uint64_t* const row = context.row<uint64_t>(op.operands[result]);
     ptx::for_each_lane(lanes, [&](unsigned lane) { kept.values[lane] = row[lane]; });
+    if (!run_.facts[position].takes_result) return;
+    const Kept& returned = kept_by(warp)[kReturned];
+    ptx::for_each_lane(lanes & returned.lanes,
+                       [&](unsigned lane) { kept.values[lane] = returned.values[lane]; });
+  });
+}
+
+void Anchors::hand_back(const ptx::Warp& warp, const Sources& roots, ptx::LaneMask lanes) {
+  Kept& returned = kept_by(warp)[kReturned];
+  returned.lanes &= ~lanes;
+  if (roots.size() == 0) return;
+  select(warp, roots);
+  ptx::for_each_lane(lanes, [&](unsigned lane) {
+    const Anchor anchor = of(lane);
+    if (!anchor.object) return;
+    returned.values[lane] = anchor.is_named ? anchor.object.start : anchor.pointer;
+    returned.lanes |= 1U << lane;
   });
 }
 

@@ -19,6 +19,9 @@ class Anchors {
   // After an op with OpFacts::kept has given those lanes their results.
   void keep(const ptx::Warp& warp, const ptx::Op& op, ptx::LaneMask lanes);
 
+  // Before a return. A pointer that it gives then stands for the one that it is an offset from.
+  void hand_back(const ptx::Warp& warp, const Sources& roots, ptx::LaneMask lanes);
+
   // Sets what of() is about.
   void select(const ptx::Warp& warp, const Sources& roots);
   Anchor of(unsigned lane);

@@ -23,6 +23,9 @@ unsigned distance(const Record& a, const Record& b) {
 // One of them writes.
 bool need_order(const Record& a, const Record& b) {
   if (is_store(a.kind) && is_store(b.kind) && a.value == b.value) return false;
+  // A loop of compare-and-swap starts from a plain read, which is only a guess.
+  if (std::min(a.kind, b.kind) == kRead && std::max(a.kind, b.kind) == kCompareAndSwap)
+    return false;
   if (!is_strong(a.kind) || !is_strong(b.kind)) return true;
   if (a.kind == kBlockAtomic || b.kind == kBlockAtomic) return a.block != b.block;
   return std::min(a.kind, b.kind) == kVolatileData && std::max(a.kind, b.kind) == kVolatileWrite &&
@@ -37,6 +40,7 @@ const char* name_of(const Record& record) {
                                  "volatile read",
                                  "volatile write",
                                  "atomic write",
+                                 "atomic",
                                  "atomic",
                                  "atomic of block scope"};
   return record.time == kPending ? "asynchronous copy" : kNames[static_cast<size_t>(record.kind)];

@@ -47,7 +47,7 @@ class Sources {
 enum class Meeting : uint8_t { kOther, kBarrier, kUp, kDown, kButterfly, kIndex };
 
 struct OpFacts {
-  std::array<Sources, 2> roots;    // Of the address of each ptx::Touch.
+  std::array<Sources, 2> roots;    // Of the address of each ptx::Touch, or of what it returns.
   std::vector<Sources> arguments;  // Of each word that a call passes.
   // A bit for each result:
   uint8_t kept = 0;              // some address derives from it;
@@ -55,6 +55,7 @@ struct OpFacts {
   uint8_t computed = 0;          // it is not merely copied;
   uint8_t certain = 0;           // no condition stands between it and its use.
   bool is_in_aggregate = false;  // The load seems to be part of the copy of a structure.
+  bool takes_result = false;     // It joins the first words that a call has returned.
   bool is_volatile = false;
   bool decides_nothing = false;  // For a volatile load: nothing can be waiting on its value.
   bool is_aligned = false;       // For a barrier: all threads must use this very one.

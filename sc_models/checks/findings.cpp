@@ -48,7 +48,7 @@ void Findings::warn_of_leaks(const Allocations& allocations) const {
   uint64_t total = 0;
   for (const auto& [address, each] : allocations.all()) {
     if (each.freed != nullptr || each.kind == HEDDLE_NOTE_BORROWED) continue;
-    const std::string kind = each.made != nullptr           ? "from malloc() " + *each.made
+    const std::string kind = each.made != nullptr            ? "from malloc() " + *each.made
                              : each.kind == HEDDLE_NOTE_HOST ? "of pinned or managed memory"
                                                              : "of device memory";
     ++groups.try_emplace({each.bytes, kind}, Group{address}).first->second.count;

@@ -52,10 +52,12 @@ class HeapWatcher : public ptx::Watcher {
     const bool is_block = block != nullptr && block->made != nullptr && block->address == address;
     if (is_block && block->freed == nullptr) return run_.allocations.free(*block, place_of(site));
     if (!checks_frees_) return;
-    run_.report(is_block ? "memory: double free" : "memory: invalid free", site, site.position, [&] {
-      const Object object = run_.objects.at(address, warp.running().frame);
-      return fmt::format("free() {}\n{}", run_.describe(site), run_.objects.locate(address, object));
-    });
+    run_.report(is_block ? "memory: double free" : "memory: invalid free", site, site.position,
+                [&] {
+                  const Object object = run_.objects.at(address, warp.running().frame);
+                  return fmt::format("free() {}\n{}", run_.describe(site),
+                                     run_.objects.locate(address, object));
+                });
   }
 
   CheckedLaunch& run_;

@@ -19,6 +19,7 @@ enum class Touched : uint8_t {
   kVolatileWrite,
   kStrongWrite,
   kAtomic,
+  kCompareAndSwap,
   kBlockAtomic,
 };
 

@@ -56,7 +56,8 @@ class InitCheck : public ptx::Watcher {
     const ptx::StepInfo& step = run_.code.steps[run_.position_of(op)];
     for (const ptx::Touch& touch : find_touches(op, step, warp.context(), lanes, room)) {
       if (touch.lanes != 0 && !serve_at_once(warp, block, touch))
-        ptx::for_each_lane(touch.lanes, [&](unsigned lane) { serve(warp, op, block, touch, lane); });
+        ptx::for_each_lane(touch.lanes,
+                           [&](unsigned lane) { serve(warp, op, block, touch, lane); });
     }
   }
 
@@ -121,7 +122,8 @@ class InitCheck : public ptx::Watcher {
     for (LaneMask rest = touch.lanes; rest != 0; rest &= rest - 1) {
       const uint64_t offset = touch.addresses[std::countr_zero(rest)] - start;
       if (offset >= size) return false;
-      if (!is_complete && spot.bits->get(offset, touch.access.bytes) != low_bits(touch.access.bytes))
+      if (!is_complete &&
+          spot.bits->get(offset, touch.access.bytes) != low_bits(touch.access.bytes))
         return false;
     }
     return true;
@@ -141,6 +143,8 @@ class InitCheck : public ptx::Watcher {
         written |= uint64_t{local[i] >> lane & 1} << i;
         if (writes) local[i] |= 1U << lane;
       }
+      // With -G, the toolkit's headers pass on many variables that have no value yet.
+      if (run_.places.is_library(run_.position_of(op))) return;
     } else {
       const Spot spot = find(block, address);
       if (spot.bits == nullptr) return;

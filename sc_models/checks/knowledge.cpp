@@ -37,7 +37,8 @@ uint32_t Knowledge::time_of(unsigned block_bits, uint32_t block, unsigned thread
   const uint64_t path = (uint64_t{block} << kThreadBits | thread) << 1;
   uint32_t time = 0;
   unsigned level = kThreadBits + block_bits;
-  for (const Node* node = root_.get(); node != nullptr; node = node->halves[path >> level-- & 1].get())
+  for (const Node* node = root_.get(); node != nullptr;
+       node = node->halves[path >> level-- & 1].get())
     time = std::max(time, node->time);
   return time;
 }

@@ -41,7 +41,8 @@ class MemoryCheck : public ptx::Watcher {
       : run_(run), anchors_(run), bounds_(run.code.steps.size()) {}
 
   bool wants(uint32_t position) const override {
-    return ptx::touches_memory(run_.code.steps[position]) || run_.facts[position].kept != 0;
+    return ptx::touches_memory(run_.code.steps[position]) || run_.facts[position].kept != 0 ||
+           run_.code.ops[position].flow == ptx::Flow::kReturn;
   }
 
   void before(ptx::Warp& warp, const ptx::Op& op, LaneMask lanes) override {
@@ -107,6 +108,8 @@ class MemoryCheck : public ptx::Watcher {
 
   [[gnu::noinline]] void check(const ptx::Warp& warp, const ptx::Op& op, LaneMask lanes) {
     const uint32_t position = run_.position_of(op);
+    if (op.flow == ptx::Flow::kReturn)
+      return anchors_.hand_back(warp, run_.facts[position].roots[0], lanes);
     ptx::Touches room;
     const auto touches = find_touches(op, run_.code.steps[position], warp.context(), lanes, room);
     for (size_t i = 0; i < touches.size(); ++i) {

@@ -50,7 +50,8 @@ void BlockOrder::meet(unsigned warp, ptx::LaneMask lanes, bool are_all, bool ord
 }
 
 Knowledge BlockOrder::all_seen_by(unsigned warp, ptx::LaneMask lanes) {
-  Knowledge seen(block_bits_, block_, barrier_time_, warp, warps_[warp].writes.seen_by(lanes, tick()));
+  Knowledge seen(block_bits_, block_, barrier_time_, warp,
+                 warps_[warp].writes.seen_by(lanes, tick()));
   seen.join(warps_[warp].learnt.known);
   return seen;
 }

@@ -1,5 +1,6 @@
-// Which accesses of a grid happen before which. Each block has a clock, which ticks whenever some of
-// its threads synchronise. Barriers only move a time on; whatever else a warp learns is Knowledge.
+// Which accesses of a grid happen before which. Each block has a clock, which ticks whenever some
+// of its threads synchronise. Barriers only move a time on; whatever else a warp learns is
+// Knowledge.
 #pragma once
 
 #include <unordered_map>
@@ -58,7 +59,8 @@ class BlockOrder {
     const WarpOrder& warp = warps_[thread / ptx::kLanes];
     if (earlier.block == block_ && earlier.thread / ptx::kLanes == thread / ptx::kLanes) {
       const LaneOrder& lanes = earlier.kind == Touched::kRead ? warp.reads : warp.writes;
-      if (earlier.time < lanes.time(thread % ptx::kLanes, earlier.thread % ptx::kLanes)) return true;
+      if (earlier.time < lanes.time(thread % ptx::kLanes, earlier.thread % ptx::kLanes))
+        return true;
     }
     const Knowledge& known = warp.learnt.known;
     return known && earlier.time < known.time_of(block_bits_, earlier.block, earlier.thread);
@@ -66,7 +68,8 @@ class BlockOrder {
 
   // For two accesses by whole warps, lane against lane. False may also mean that it is not known.
   bool precedes_in_every_lane(const Record& earlier, unsigned first_thread) const {
-    return earlier.block == block_ && (earlier.time < barrier_time_ || earlier.thread == first_thread);
+    return earlier.block == block_ &&
+           (earlier.time < barrier_time_ || earlier.thread == first_thread);
   }
 
   // `are_all` if the warp has no other live lanes.

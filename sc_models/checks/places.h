@@ -20,6 +20,7 @@ class Places {
   }
   // "source.cu:12", or the PTX line if there is no line table.
   std::string text(uint32_t position) const;
+  bool is_library(uint32_t position) const { return users_scope(position) != 0; }
   // False if the source of the functions around it is at hand, and has no return statement.
   bool may_return(uint32_t position) const;
 

@@ -57,7 +57,7 @@ class Tracer {
       : function_(function), body_(function.body), registers_(body_.registers.size()) {
     const std::vector<ptx::LiveRange> ranges = ptx::find_live_ranges(body_);
     for (size_t i = 0; i < ranges.size(); ++i)
-      registers_[i].is_reached = ranges[i].undefined_on_entry || body_.is_pinned(i);
+      registers_[i].is_reached = ranges[i].undefined_on_entry || i < body_.parameter_words;
     for (bool changed = true; changed;) {
       changed = false;
       for (uint32_t at = 0; at < function.lines.size(); ++at) {
@@ -196,13 +196,19 @@ std::vector<StackObject> trace_pointers(const FunctionView& function, std::vecto
     }
     return roots;
   };
+  std::vector<Value> returned;  // By the latest call.
   for (size_t at = 0; at < function.lines.size(); ++at) {
     const Instruction& instruction = function.lines[at].instruction;
     const std::vector<Value>& sources = instruction.sources;
     OpFacts& facts = ops[function.code.entry + at];
     if (instruction.role == Role::kAccess) facts.roots[0] = roots_of(sources[0]);
     if (instruction.kind == ptx::StepKind::kCopy) facts.roots[1] = roots_of(sources[ptx::kCopyTo]);
+    if (instruction.flow == ptx::Flow::kReturn && function.body.result_words == 2)
+      facts.roots[0] = roots_of({Value::kRegister, function.body.parameter_words});
+    facts.takes_result =
+        instruction.run == ptx::join_handler(function.target) && sources == returned;
     if (instruction.flow != ptx::Flow::kCall) continue;
+    returned = instruction.results;
     for (size_t i = instruction.callee == ptx::ir::kNone ? 1 : 0; i < sources.size(); ++i)
       facts.arguments.push_back(roots_of(sources[i]));
   }

@@ -16,8 +16,12 @@ using ptx::StepKind;
 
 Touched kind_of(const ptx::Access& access, const OpFacts& facts, bool may_wait) {
   const bool is_plain = access.ordering == ptx::Ordering::kWeak;
-  if (access.kind == AccessKind::kAtomic)
-    return access.scope == ptx::Scope::kBlock ? Touched::kBlockAtomic : Touched::kAtomic;
+  if (access.kind == AccessKind::kAtomic) {
+    if (access.scope == ptx::Scope::kBlock && access.space != Space::kShared)
+      return Touched::kBlockAtomic;
+    const bool swaps = access.operation == ptx::AtomicOperation::kCompareAndSwap;
+    return swaps ? Touched::kCompareAndSwap : Touched::kAtomic;
+  }
   if (access.kind == AccessKind::kStore) {
     if (is_plain) return Touched::kWrite;
     return facts.is_volatile ? Touched::kVolatileWrite : Touched::kStrongWrite;
@@ -101,7 +105,7 @@ class RaceCheck : public ptx::Watcher {
       if (has_fences_) order.acquire(warp.context().warp_index, address, releases_);
       // The time of its issue is not kept, and the earliest raises no false alarm.
       Record own = {.block = order.block(), .thread = thread_of(warp, lane), .position = position};
-      if (step.access.kind == AccessKind::kAtomic) own.kind = Touched::kAtomic;
+      if (step.access.kind == AccessKind::kAtomic) own.kind = kind_of(step.access, {}, true);
       global_.page_of(address).replace_strong(address, step.access.bytes, own);
     });
   }

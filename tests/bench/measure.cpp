@@ -139,7 +139,8 @@ void report(const std::string& size, const std::vector<std::string>& options) {
              Best(options, "overheads", "100000").figure("launch_s") * 1e6);
 }
 
-// Each figure is the lowest CPU time with a check over the lowest without, from runs that alternate.
+// Each figure is the lowest CPU time with a check over the lowest without, from runs that
+// alternate.
 void report_checks(const std::string& size) {
   constexpr std::array kChecks = {"", "memory", "race", "init", "sync", "all"};
   fmt::print("{:<12}{:>10}", size, "plain: s");

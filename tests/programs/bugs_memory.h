@@ -83,6 +83,20 @@ __global__ void through_structure(Views views) {
 }
 PLANT(pointer_in_structure) { through_structure<<<1, 64>>>({kBug, zeros(64), zeros(64)}); }
 
+struct Span {
+  __device__ __noinline__ int& operator[](int at) const { return data[at]; }
+
+  int* data;
+};
+__global__ void through_span(Span span, int by) {
+  span[TID + by] = 1;  // returned_reference
+}
+PLANT(returned_reference) {
+  int* a = zeros(64);
+  zeros(64);
+  through_span<<<1, 64>>>({a}, kBug);
+}
+
 __global__ void through_table(int** rows, int by) {
   rows[blockIdx.x][TID + by] = 1;  // pointer_in_memory
 }

@@ -71,6 +71,14 @@ __global__ void increment(int* total) {
 }
 PLANT(lost_update) { increment<kBug><<<2, 1>>>(zeros(1)); }
 
+__global__ void multiply(int* product) {
+  for (int seen = *product, guess = ~seen; guess != seen;) {
+    guess = seen;
+    seen = atomicCAS(product, guess, guess * 3 + 1);
+  }
+}
+CORRECT(compare_and_swap_loop) { multiply<<<2, 40>>>(zeros(1)); }
+
 template <bool kBug>
 __global__ void increment_in_block(int* total) {
   atomicAdd_block(&total[kBug ? 0 : blockIdx.x], 1);  // narrow_atomic

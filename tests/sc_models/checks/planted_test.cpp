@@ -39,6 +39,7 @@ constexpr Bug kBugs[] = {
     {"negative_index", kOutside, R"(thread \(0,0,0\).* 4 bytes before the allocation of 256)"},
     {"pointer_in_structure", kOutside, R"(thread \(63,0,0\).*it lands in)"},
     {"pointer_in_memory", kOutside, R"(thread \(63,0,0\).*it lands in)"},
+    {"returned_reference", kOutside, R"(thread \(63,0,0\).*it lands in)"},
     {"in_toolkit_header", kOutside, "atomic of 4 bytes.*it lands in"},
     {"null_pointer", kOutside, "address 0x0 is in no allocation"},
     {"misaligned", "memory: misaligned access", "2 bytes into the allocation of 16 bytes"},

@@ -11,6 +11,8 @@ examples=$prefix/share/heddle/examples
 
 passes "$heddle" run --gpu a100 "$examples/testbenches/saxpy.toml"
 passes "$heddle" run --gpu "$prefix/share/heddle/configs/orin.toml" "$examples/testbenches/sum.toml"
+"$heddle" debug --batch -ex start "$examples/testbenches/saxpy.toml" >stop.txt
+grep -q 'CUDA thread hit' stop.txt
 if [[ -e $build_folder/examples/primes ]]; then
   LD_DEBUG=files LD_DEBUG_OUTPUT=loaded passes "$heddle" run "$build_folder/examples/primes"
   grep -q "$prefix/lib/heddle" loaded.*

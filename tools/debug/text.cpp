@@ -50,6 +50,11 @@ Words lines_of(std::string_view text) {
   return lines;
 }
 
+std::string stripped(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t\n"), text.size()));
+  return std::string(text.substr(0, text.find_last_not_of(" \t\n") + 1));
+}
+
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 
 bool contains(const Words& words, std::string_view word) {

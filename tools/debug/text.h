@@ -27,6 +27,9 @@ std::string joined(const Words& words, std::string_view between = " ");
 // Without a byte-order mark or line ends of either kind.
 Words lines_of(std::string_view text);
 
+// Without blanks or line ends around it.
+std::string stripped(std::string_view text);
+
 bool contains(std::string_view text, std::string_view part);
 bool contains(const Words& words, std::string_view word);
 bool is_name_character(char c);

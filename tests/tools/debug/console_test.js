@@ -1,8 +1,9 @@
 // The console on a CUDA program, with GDB for its host code.
 import assert from 'node:assert/strict';
+import {dirname, join} from 'node:path';
 import {test} from 'node:test';
 
-import {assertUndisturbed, at, converse, heddle, kModes, kProgram, kSum, line, mirrored, prints, shows, write} from './debugger.js';
+import {assertUndisturbed, at, converse, heddle, kModes, kProgram, kSource, kSum, line, lineWith, mirrored, prints, shows, write} from './debugger.js';
 
 const kFinished = new RegExp(`sum ${kSum}, status 0\\n[^]*exited normally`);
 /** @param {number} i */
@@ -35,7 +36,8 @@ for (const mode of kModes) {
       ['print other', `$2 = ${121 * 121}`],
       ['print $1 + $', `$3 = ${121 * 121 + 10}`],
       ['print pair', prints('{first = 70, second = 35}')],
-      ['p/x i', prints('0x46')],
+      ['p/t i', prints('1000110')],
+      ['print $ + $4.first', prints(140)],
       ['info locals', /^extra = 141$/m],
       ['info args', /^scale = 10$/m],
       ['whatis pair.second', 'type = float'],
@@ -45,6 +47,8 @@ for (const mode of kModes) {
       ['cuda block thread', 'block (1,0,0), thread (6,0,0)'],
       ['cuda thread 9', /thread \(9,0,0\)/],
       ['print i', prints(73)],
+      ['print $4', prints('{first = 70, second = 35}')],
+      ['print $4.first', /no longer there/],
       ['cuda thread 9', 'CUDA focus unchanged.'],
       [
         'info cuda kernels',
@@ -233,11 +237,38 @@ test('ignore counts, until, commands and break_on_launch', () => {
 test('api_failures stops at the call', () => {
   converse([kProgram, 'refused'], [
     ['set cuda api_failures stop_all'],
-    ['run', /cudaSetDevice/],
-    ['backtrace', /in main/],
+    ['run', /cudaSetDevice[^]* in main [^]*cudaSetDevice\(99\)/],
+    ['print scale', prints(10)],
     ['continue', /exited normally/],
     ['set cuda api_failures hide'],
     ['run', /^(?![^]*cudaSetDevice)[^]*exited normally/],
+  ]);
+});
+
+test('a finding of memcheck stops at its line and thread', () => {
+  converse([kProgram, 'overrun'], [
+    ['set cuda memcheck on', ''],
+    ['run', /out of bounds/, /block \(4,0,0\)/, shows(line('store'))],
+    ['print i', prints(256)],
+  ]);
+});
+
+test('stops of host threads that race with the device\'s are all reported', () => {
+  const {text} = heddle(
+      ['debug', kProgram, 'threads'],
+      {input: `break tick\nbreak count_up\nrun\n${'continue\n'.repeat(40)}`});
+  assert.equal(text.match(/Breakpoint 1, tick/g).length, 20);
+  assert.equal(text.match(/Breakpoint 2, count_up/g).length, 20);
+  assert.match(text, /exited normally/);
+});
+
+test('a kernel in a library that is opened later stops, and not its stub', () => {
+  converse([kProgram, 'open', join(process.env.BUILT, 'plugin.so')], [
+    ['tbreak add', 'Temporary breakpoint 1 (add) pending.'],
+    [`break plugin.cu:${lineWith(join(dirname(kSource), 'plugin.cu'), '@add')}`],
+    ['run', /CUDA thread hit Temporary breakpoint 1, add<<</],
+    ['continue', /CUDA thread hit Breakpoint 2, add<<</],
+    ['continue', /sum 496,/],
   ]);
 });
 
@@ -270,6 +301,7 @@ test('without -G there are lines and registers, and a word on what is missing', 
 test('bad input gives an error, and debugging goes on', () => {
   converse([kProgram], [
     ['continue', 'The program is not being run.'],
+    ['print nothing', 'No symbol "nothing" in current context.'],
     ['break main if nothing', /No symbol "nothing"/],
     [`break ${at('store')} if i ==`, /error|expected/i],
     ['info breakpoints', 'No breakpoints or watchpoints.'],

@@ -1,8 +1,11 @@
 // What the debugger's tests debug. They find lines by the names in the comments, and choose a case
 // by the first argument.
+#include <dlfcn.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <thread>
 
 struct Pair {
   int first;
@@ -40,7 +43,9 @@ __global__ void stray(int* out) {
 }
 
 __global__ void spin(volatile int* flag) {
-  while (*flag == 0) continue;  // @spin
+  while (*flag == 0) {
+    flag[1] = 0;  // @spin
+  }
 }
 
 __global__ void count_up(int* out) {
@@ -50,6 +55,8 @@ __global__ void count_up(int* out) {
   }
   out[0] = total;  // @after_loop
 }
+
+void tick() { std::this_thread::yield(); }
 
 int main(int argc, char** argv) {
   const char* name = argc > 1 ? argv[1] : "mirror";  // @main
@@ -62,6 +69,19 @@ int main(int argc, char** argv) {
   if (strcmp(name, "mirror") == 0) mirror<<<4, 64>>>(numbers, scale);
   if (strcmp(name, "stray") == 0) stray<<<2, 64>>>(numbers);
   if (strcmp(name, "count") == 0) count_up<<<1, 1>>>(numbers);
+  if (strcmp(name, "overrun") == 0) mirror<<<5, 64>>>(numbers, scale);
+  if (strcmp(name, "open") == 0)
+    reinterpret_cast<void (*)(int*)>(dlsym(dlopen(argv[2], RTLD_NOW), "launch"))(numbers);
+  if (strcmp(name, "threads") == 0) {
+    std::thread other([] {
+      for (int i = 0; i < 20; ++i) tick();
+    });
+    for (int i = 0; i < 20; ++i) {
+      count_up<<<1, 1>>>(numbers);
+      cudaDeviceSynchronize();
+    }
+    other.join();
+  }
   if (strcmp(name, "refused") == 0) cudaSetDevice(99);
   if (strcmp(name, "echo") == 0) {
     char line[80] = "";

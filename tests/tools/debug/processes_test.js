@@ -51,7 +51,7 @@ for (const mode of kModes) {
   test(`${mode}: Ctrl-C stops a kernel, which an assignment then ends`, async (context) => {
     const dialogue = await spinning(context, ['--mode', mode]);
     dialogue.child.kill('SIGINT');
-    await dialogue.expect(new RegExp(`SIGINT[^]*spin<<<.* at ${at('spin')}`));
+    await dialogue.expect(/SIGINT[^]*spin<<<.* at debuggee.cu/);
     dialogue.send('set var *flag = 5', 'continue');
     await dialogue.expect(/sum 5, status 0[^]*exited normally/);
   });

@@ -114,9 +114,9 @@ void Console::do_list(const Line& line) {
   const size_t comma =
       contains(arguments, "(") || contains(arguments, "<") ? arguments.npos : arguments.find(',');
   const std::optional<Place> place =
-      goes_on ? session_.current_place
-              : device_place(std::string(
-                    trimmed(comma == 0 ? arguments.substr(1) : arguments.substr(0, comma))));
+      goes_on
+          ? session_.current_place
+          : device_place(stripped(comma == 0 ? arguments.substr(1) : arguments.substr(0, comma)));
   if (!place) {
     session_.current_place.reset();
     return pass(line);

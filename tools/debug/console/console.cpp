@@ -12,7 +12,7 @@ std::string take_name(std::string& text) {
     ++end;
   }
   std::string name = text.substr(0, end);
-  text = std::string(trimmed(text.substr(end)));
+  text = stripped(text.substr(end));
   return name;
 }
 
@@ -161,7 +161,7 @@ const Console::Command* Console::recognise(Line& line) {
 }
 
 bool Console::opens_block(const std::string& text) {
-  Line line = {std::string(trimmed(text))};
+  Line line = {stripped(text)};
   recognise(line);
   return contains(Words{"if", "while", "define", "document", "commands"}, line.name) ||
          (line.name == "python" && line.arguments.empty());
@@ -184,7 +184,7 @@ Console::Console(Session& session)
 }
 
 void Console::execute(const std::string& text, const Reader& more) {
-  Line line = {std::string(trimmed(text))};
+  Line line = {stripped(text)};
   if (line.text.empty() || line.text[0] == '#') return;
   const Command* const command = recognise(line);
   const bool is_foreign = line.name == "python" || line.name == "document";
@@ -201,7 +201,7 @@ void Console::execute(const std::string& text, const Reader& more) {
 
 void Console::enter(const std::string& text, const Reader& more) {
   if (!trimmed(text).empty()) {
-    Line line = {std::string(trimmed(text))};
+    Line line = {stripped(text)};
     const Command* const command = recognise(line);
     repeated_ = command != nullptr && !command->repeats ? "" : line.text;
     if (line.name == "list" || line.name == "x")

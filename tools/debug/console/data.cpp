@@ -14,7 +14,7 @@ std::string take_format(std::string& text) {
   size_t end = 1;
   while (end < text.size() && is_name_character(text[end])) ++end;
   std::string format = text.substr(0, end);
-  text = std::string(trimmed(text.substr(end)));
+  text = stripped(text.substr(end));
   return format;
 }
 
@@ -84,6 +84,11 @@ void Console::do_print(const Line& line) {
   }
   const std::string text = format.empty() ? printed(*value) : value->text;
   if (line.name == "output") return out_.print(text);
+  // The history keeps the value, and not its format.
+  if (!format.empty())
+    *value = has_effects(expression)
+                 ? Value{.expression = expression, .text = fmt::format("<{}>", text)}
+                 : evaluator_.evaluate(expression, focus);
   out_.say("${} = {}", evaluator_.remember(*value), text);
 }
 

@@ -87,7 +87,7 @@ size_t Console::last_word_start(const std::string& line) {
 Words Console::complete(const std::string& text) {
   const size_t start = last_word_start(text);
   const std::string word = text.substr(start);
-  Line line = {std::string(trimmed(text.substr(0, start)))};
+  Line line = {stripped(text.substr(0, start))};
   recognise(line);
 
   Words words;

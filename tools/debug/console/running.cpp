@@ -11,7 +11,7 @@ namespace {
 
 // Every command runs in the background, as far as GDB knows.
 std::string without_ampersand(const std::string& arguments) {
-  return std::string(trimmed(arguments.substr(0, arguments.size() - arguments.ends_with('&'))));
+  return stripped(arguments.substr(0, arguments.size() - arguments.ends_with('&')));
 }
 
 std::string in_background(const Console::Line& line) {

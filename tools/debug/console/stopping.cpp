@@ -9,14 +9,14 @@ std::string take_condition(std::string& text) {
   const std::string padded = fmt::format(" {}", text);
   const size_t at = std::min(padded.find(" if "), padded.find(" if("));
   if (at == padded.npos) return "";
-  text = std::string(trimmed(padded.substr(0, at)));
-  return std::string(trimmed(padded.substr(at + 3)));
+  text = stripped(padded.substr(0, at));
+  return stripped(padded.substr(at + 3));
 }
 
 // Cuts out a word, and returns whether it was there.
 bool take_flag(std::string& text, const std::string& flag) {
   const size_t at = fmt::format(" {} ", text).find(fmt::format(" {} ", flag));
-  if (at != text.npos) text = std::string(trimmed(text.erase(at, flag.size())));
+  if (at != text.npos) text = stripped(text.erase(at, flag.size()));
   return at != text.npos;
 }
 
@@ -183,7 +183,7 @@ void Console::do_commands(const Line& line) {
   Breakpoints& breakpoints = session_.breakpoints();
   if (breakpoints.all().empty()) throw Error("No breakpoints specified.");
   Words lines = line.body;
-  if (!lines.empty()) lines[0] = std::string(trimmed(lines[0]));
+  if (!lines.empty()) lines[0] = stripped(lines[0]);
   for (const uint32_t number :
        breakpoints.numbers_in(words_of(line.arguments.empty() ? "$bpnum" : line.arguments)))
     breakpoints.at(number).commands = lines;

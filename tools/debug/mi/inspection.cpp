@@ -134,6 +134,19 @@ Record Interpreter::stack_variables(MiCommand& command) {
 }
 
 Record Interpreter::evaluate(MiCommand& command) {
+  const auto known = address_commands_.find(joined(command.words));
+  const bool has_second_try = known != address_commands_.end() && !command.thread && !command.frame;
+  try {
+    Record result = evaluate_in_frame(command);
+    if (result.name != "error" || !has_second_try) return result;
+  } catch (const Error&) {
+    if (!has_second_try) throw;
+  }
+  MiCommand framed(known->second);
+  return evaluate_in_frame(framed);
+}
+
+Record Interpreter::evaluate_in_frame(MiCommand& command) {
   const Focus focus = device_frame(command).value_or(Focus());
   const std::string expression = joined(command.words);
   Evaluator& evaluator = console_.evaluator();

@@ -65,6 +65,7 @@ class Interpreter {
   Record stack_frame(MiCommand& command);
   Record stack_variables(MiCommand& command);
   Record evaluate(MiCommand& command);
+  Record evaluate_in_frame(MiCommand& command);
   Record memory(MiCommand& command);
   Record registers(MiCommand& command);
   Record disassemble(MiCommand& command);
@@ -85,6 +86,8 @@ class Interpreter {
   std::map<std::string, Variable> variables_;
   uint64_t last_variable_ = 0;
   Words last_registers_;
+  // cdt-gdb-adapter asks for "&(array)" without saying which frame it has just found that in.
+  std::map<std::string, std::string> address_commands_;
 };
 
 Record done(Fields results = {});

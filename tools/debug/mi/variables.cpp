@@ -63,9 +63,14 @@ Value Interpreter::read(const Variable& variable) {
 }
 
 Record Interpreter::var_create(MiCommand& command) {
-  const Focus focus = device_frame(command).value_or(Focus());
   command.word(2, "NAME FRAME EXPRESSION");
   const std::string expression = joined({command.words.begin() + 2, command.words.end()});
+  if (const std::string address = fmt::format("&({})", expression);
+      command.thread && command.frame) {
+    address_commands_[address] = fmt::format("-data-evaluate-expression --thread {} --frame {} {}",
+                                             *command.thread, *command.frame, c_quoted(address));
+  }
+  const Focus focus = device_frame(command).value_or(Focus());
   if (!console_.evaluator().is_for_device(expression, focus)) return pass(command);
   const std::string name =
       command.words[0] == "-" ? fmt::format("cuda{}", ++last_variable_) : command.words[0];

@@ -84,7 +84,26 @@ bool has_address_space(const std::string& expression) {
   return false;
 }
 
+bool has_effects(const std::string& expression) {
+  for (size_t at = 1; at < expression.size(); ++at) {
+    const bool compares = expression[at + 1] == '=' ||
+                          contains("=!", expression.substr(at - 1, 1)) ||
+                          (contains("<>", expression.substr(at - 1, 1)) &&
+                           (at < 2 || expression[at - 2] != expression[at - 1]));
+    if (expression[at] == '=' && !compares) return true;
+  }
+  return contains(expression, "++") || contains(expression, "--");
+}
+
 bool Evaluator::is_for_device(const std::string& expression, const Focus& focus) {
+  // GDB's history has only the device's numbers.
+  for (size_t at = 0; (at = expression.find('$', at)) != expression.npos;
+       at = name_end(expression, at)) {
+    const auto old = history_.find(
+        history_number(expression.substr(at, name_end(expression, at) - at)).value_or(0));
+    if (old != history_.end() && (old->second.is_aggregate || !number_in(old->second.text)))
+      return true;
+  }
   return focus.has_thread || has_address_space(expression) ||
          (!session_.debuggee().has_gdb() && session_.device() != nullptr);
 }
@@ -101,7 +120,7 @@ std::optional<std::string> Evaluator::host_literal(const std::string& expression
   const std::optional<std::string> number = number_in(value["value"].text);
   if (!number) return std::nullopt;
   const std::string answer = console_text(debuggee.ask(as_console_command("ptype " + expression)));
-  std::string type(trimmed(answer.substr(answer.find('=') + 1)));
+  std::string type = stripped(answer.substr(answer.find('=') + 1));
   if (!type.ends_with('*') && !type.ends_with("* const") && !type.ends_with("* restrict"))
     return fmt::format("(({}){})", type, *number);
   // Without a thread, the core knows none of the program's own types.
@@ -109,10 +128,24 @@ std::optional<std::string> Evaluator::host_literal(const std::string& expression
   return fmt::format("((@global {}){})", type.substr(0, type.rfind('*') + 1), *number);
 }
 
-std::optional<std::string> Evaluator::dollar_value(const std::string& name) {
-  std::optional<uint64_t> number = name == "$" ? last_number_ : as_number(name.substr(1));
-  if (name.starts_with("$$")) number = last_number_ - as_number(name.substr(2)).value_or(1);
-  if (number && history_.contains(*number)) return history_[*number];
+std::optional<uint64_t> Evaluator::history_number(const std::string& name) const {
+  if (!name.starts_with('$') || name_end(name, 0) != name.size()) return std::nullopt;
+  if (name.starts_with("$$")) return last_number_ - as_number(name.substr(2)).value_or(1);
+  return name == "$" ? last_number_ : as_number(name.substr(1));
+}
+
+std::optional<std::string> Evaluator::dollar_value(const std::string& name, const Focus& focus) {
+  const std::optional<uint64_t> number = history_number(name);
+  if (number && history_.contains(*number)) {
+    // Only numbers are kept. Anything else is read again, so it must not have changed.
+    const Value& old = history_[*number];
+    if ((old.is_aggregate || !number_in(old.text)) &&
+        (has_effects(old.expression) ||
+         session_.stopped_device().evaluate(focus, old.expression, 0).text != old.text)) {
+      fail("The value of ${} is no longer there to compute with.", *number);
+    }
+    return as_expression(old);
+  }
   if (number) {
     if (auto literal = host_literal(fmt::format("${}", *number))) return literal;
     fail("History has no value ${} that the device can use.", *number);
@@ -135,7 +168,7 @@ std::string Evaluator::translate(const std::string& expression, const Focus& foc
       end = name_end(expression, at + 2);
     } else if (c == '$') {
       end = name_end(expression, at);
-      value = dollar_value(expression.substr(at, end - at));
+      value = dollar_value(expression.substr(at, end - at), focus);
     } else if (is_name_character(c)) {
       end = name_end(expression, at);
       if (!focus.has_thread && std::isdigit(static_cast<uint8_t>(c)) == 0) {
@@ -164,12 +197,15 @@ std::optional<Value> Evaluator::assign_variable(const std::string& expression, c
 }
 
 Value Evaluator::evaluate(const std::string& expression, const Focus& focus, char format) {
+  if (const auto number = history_number(expression);
+      number && history_.contains(*number) && format == 0)
+    return history_[*number];
   if (const std::optional<Value> value = assign_variable(expression, focus)) return *value;
   const std::string translated = translate(expression, focus);
   Device& device = session_.stopped_device();
   try {
     Value value = device.evaluate(focus, translated, format);
-    if (contains(expression, "=")) session_.tell_window();
+    if (has_effects(expression)) session_.tell_window();
     return value;
   } catch (const Error& error) {
     // Without -G the name may well be the kernel's, and the host's namesake a wrong answer.
@@ -189,7 +225,7 @@ std::string Evaluator::text_of(const std::string& expression, char format) {
   if (!is_for_device(expression, focus)) {
     const Record result = session_.debuggee().ask(as_console_command(
         fmt::format("output{} {}", format != 0 ? std::string{'/', format} : "", expression)));
-    if (!may_retry(result)) return std::string(trimmed(console_text(checked(result))));
+    if (!may_retry(result)) return stripped(console_text(checked(result)));
   }
   return evaluate(expression, focus, format).text;
 }
@@ -201,7 +237,7 @@ uint64_t Evaluator::remember(const Value& value) {
       console_text(session_.debuggee().ask_aside(as_console_command("print " + stand_in)));
   last_number_ = answer.starts_with('$') ? number_from(answer.substr(1, answer.find(' ') - 1))
                                          : last_number_ + 1;
-  history_[last_number_] = as_expression(value);
+  history_[last_number_] = value;
   return last_number_;
 }
 

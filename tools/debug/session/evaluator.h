@@ -7,6 +7,8 @@ namespace heddle::debug {
 
 // As in `(@global float*)p`.
 bool has_address_space(const std::string& expression);
+// It may assign.
+bool has_effects(const std::string& expression);
 
 class Evaluator {
  public:
@@ -33,11 +35,12 @@ class Evaluator {
 
  private:
   std::optional<std::string> host_literal(const std::string& expression);
-  std::optional<std::string> dollar_value(const std::string& name);
+  std::optional<std::string> dollar_value(const std::string& name, const Focus& focus);
+  std::optional<uint64_t> history_number(const std::string& name) const;
   std::optional<Value> assign_variable(const std::string& expression, const Focus& focus);
 
   Session& session_;
-  std::map<uint64_t, std::string> history_;  // The device's values, as expressions.
+  std::map<uint64_t, Value> history_;  // The device's values.
   uint64_t last_number_ = 0;
   std::map<std::string, std::string> variables_;  // Empty if GDB has the value.
 };

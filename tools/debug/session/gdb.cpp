@@ -122,7 +122,7 @@ void Gdb::read() {
   if (reader_.has_ended() || child_.status()) {
     const std::string last_words = console_text({.said = said_});
     throw Quit{kExitCannot, fmt::format("GDB has died, and the program with it{}{}",
-                                        last_words.empty() ? "" : ": ", trimmed(last_words))};
+                                        last_words.empty() ? "" : ": ", stripped(last_words))};
   }
 }
 

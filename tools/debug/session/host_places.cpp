@@ -51,7 +51,7 @@ bool Breakpoints::is_host_code(Entry& entry, const Field& place) {
   const std::string symbol =
       console_text(debuggee_.ask(as_console_command("info symbol " + address)));
   if (const size_t at = symbol.find(" of /"); at != symbol.npos) {
-    const std::string file(trimmed(symbol.substr(at + 4)));
+    const std::string file = stripped(symbol.substr(at + 4));
     // A full name, such as "cudaMalloc", is meant wherever it is.
     if (is_heddles(file) && !function.empty() && !has_platform) {
       return function != "main" && symbol.starts_with(function) &&

@@ -105,7 +105,7 @@ Record Session::pass(const std::string& command) {
 void Session::show(const Record& result) {
   for (const Record& stream : result.said) {
     // Whoever shows the error shows its message.
-    if (stream.kind != '&' || !contains(result["msg"].text, trimmed(stream.name)) ||
+    if (stream.kind != '&' || !contains(result["msg"].text, stripped(stream.name)) ||
         result.name != "error") {
       output_.write(stream);
     }

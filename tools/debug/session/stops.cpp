@@ -26,6 +26,15 @@ std::string as_lines(const std::string& text) {
   return text.empty() || text.ends_with('\n') ? text : text + '\n';
 }
 
+// Of the host's, the one that has called the CUDA runtime.
+size_t first_own_frame(const Field& stack) {
+  size_t level = 0;
+  for (size_t i = 0; i + 1 < stack.items.size(); ++i) {
+    if (contains(stack.items[i]["from"].text, "/libheddle_")) level = i + 1;
+  }
+  return level;
+}
+
 }  // namespace
 
 struct Session::Stop {
@@ -124,13 +133,15 @@ void Session::report_device(const Event& event) {
     text += as_lines(stop.after);
     Field frame = stand_in_frame(false);
     if (!debuggee_.is_plain()) {
-      text += console_text(debuggee_.ask(as_console_command("frame")));
+      const size_t level = first_own_frame(debuggee_.ask("-stack-list-frames")["stack"]);
+      text += console_text(debuggee_.ask(as_console_command(fmt::format("frame {}", level))));
       frame = debuggee_.ask("-thread-info 1")["threads"].items.at(0)["frame"];
     }
     fields.push_back(frame);
   }
   fields.insert(fields.end(), {{"thread-id", "1"}, {"stopped-threads", "all"}});
   finish_stop(make_record('*', "stopped", fields), text + stop.last, stop.hits);
+  if (event.kind == Event::kFinding) status_.text = event.text;
 
   for (const uint32_t number : stop.hits) {
     if (!breakpoints_.at(number).is_temporary && event.kind != Event::kWatchpointEnded) continue;
@@ -175,6 +186,7 @@ void Session::explain(const Event& event, const std::vector<Frame>& frames, Stop
       stop.before += as_lines(event.text);
       return received(fmt::format("CUDA_EXCEPTION_{}", event.exception), event.exception_name);
     case Event::kFinding:
+      if (target_.terminal.empty()) stop.before.clear();  // The program has just printed it.
       return received("SIGTRAP", "Finding of a checker");
     case Event::kInterrupted:
       return received("SIGINT", "Interrupt");

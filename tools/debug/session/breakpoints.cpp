@@ -168,6 +168,8 @@ void Breakpoints::follow(const Record& notice) {
   }
   const auto found = entries_.find(number);
   if (found == entries_.end() || !found->second.is_on_host) return;
+  const bool is_same = notice.name == "breakpoint-modified" &&
+                       found->second.enabled == (host["enabled"].text == "y");
   if (notice.name == "breakpoint-deleted") {
     entries_.erase(found);
   } else {
@@ -178,7 +180,7 @@ void Breakpoints::follow(const Record& notice) {
   }
   if (is_loading && notice.name == "breakpoint-modified") return;
   announce(notice.name.substr(notice.name.find('-') + 1), number);
-  if (notice.name != "breakpoint-modified" || found->second.is_on_device) changed_();
+  if (!is_same) changed_();
 }
 
 void Breakpoints::read_host() {

@@ -253,8 +253,7 @@ std::optional<Halt> Debuggee::take_halt() {
 }
 
 void Debuggee::forward_notices() {
-  while (std::optional<Record> notice = gdb_ ? gdb_->take_notice() : std::nullopt)
-    forward_(*notice);
+  if (host_) host_->forward_notices();
   read_output();
 }
 

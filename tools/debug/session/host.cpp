@@ -82,10 +82,13 @@ void Host::interrupt() const {
 }
 
 void Host::poll() {
-  while (std::optional<Record> stop = next_stop(false)) {
-    keep(std::move(*stop));
-    if (stop_) return;  // The notices that follow it wait until it has been reported.
-  }
+  while (std::optional<Record> stop = next_stop(false)) keep(std::move(*stop));
+}
+
+void Host::forward_notices() {
+  if (stop_) return;
+  for (const Record& notice : std::exchange(later_, {})) forward_(notice);
+  while (std::optional<Record> notice = gdb_.take_notice()) forward_(*notice);
 }
 
 Record Host::take_stop() {
@@ -102,17 +105,18 @@ void Host::kill() {
     gdb_.ask(as_console_command("kill"));
     ::kill(-process, SIGKILL);
   }
+  stop_.reset();
   while (next_stop(true)) continue;
   state_ = kHalted;
-  stop_.reset();
   attach(nullptr);
 }
 
 std::optional<Record> Host::next_stop(bool holds_text) {
+  forward_notices();
   while (std::optional<Record> record = gdb_.take(holds_text)) {
     if (record->kind == '*') return record;
     if (record->kind != '^') {
-      forward_(*record);
+      stop_ ? later_.push_back(*record) : forward_(*record);
       continue;
     }
     // A command that was answered with ^running can still fail, and then no stop is reported.

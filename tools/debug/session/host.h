@@ -31,6 +31,8 @@ class Host {
 
   // Reads what GDB has sent.
   void poll();
+  // Only those ahead of any stop.
+  void forward_notices();
   // A stop that the user has yet to see.
   const std::optional<Record>& stop() const { return stop_; }
   Record take_stop();
@@ -52,6 +54,7 @@ class Host {
   RemoteDevice* core_ = nullptr;
   State state_ = kHalted;
   std::optional<Record> stop_;
+  std::vector<Record> later_;  // Notices that came after that stop, and must be seen after it.
   bool stop_lost_selection_ = false;
   std::string server_;  // GDB's number for the thread.
   // What serving has displaced.

@@ -223,6 +223,7 @@ bool Session::poll() {
     finish_stop(make_record('*', "stopped", {{"thread-id", "1"}, {"stopped-threads", "all"}}), "",
                 {});
   }
+  if (!is_running()) debuggee_.forward_notices();
   return true;
 }
 

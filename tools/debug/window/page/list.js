@@ -18,6 +18,8 @@ export class List {
   size = 0;
   first = 0;
   cursor = 0;
+  /** The number of rows that fit whole. */
+  page = 1;
   #rows = html('div', {role: 'presentation'});
   #extent;
   #scrollTop = 0;
@@ -35,7 +37,11 @@ export class List {
         html('div', {class: 'sight', role: 'presentation'}, behaviour.header ?? null, this.#rows));
     element.append(this.#extent);
     element.tabIndex = 0;
-    new ResizeObserver(() => this.scrollTo(this.first)).observe(element);
+    this.#measure();
+    new ResizeObserver(() => {
+      this.#measure();
+      this.scrollTo(this.first);
+    }).observe(element);
     element.addEventListener('scroll', () => this.#followScrollBar());
     element.addEventListener('wheel', (event) => this.#turnWheel(event), {passive: false});
     element.addEventListener('keydown', (event) => this.#move(event));
@@ -51,10 +57,9 @@ export class List {
     });
   }
 
-  /** The number of rows that fit whole. */
-  get page() {
+  #measure() {
     const rows = Math.floor(this.element.clientHeight / kRowHeight);
-    return Math.max(rows - (this.behaviour.header ? 1 : 0), 1);
+    this.page = Math.max(rows - (this.behaviour.header ? 1 : 0), 1);
   }
 
   get #lastFirst() {
@@ -81,8 +86,11 @@ export class List {
   scrollTo(first) {
     this.first = Math.max(Math.min(first, this.#lastFirst), 0);
     this.#extent.style.height = `calc(100% + ${this.#range}px)`;
-    this.element.scrollTop = this.first / Math.max(this.#lastFirst, 1) * this.#range;
-    this.#scrollTop = this.element.scrollTop;
+    const scrollTop = Math.round(this.first / Math.max(this.#lastFirst, 1) * this.#range);
+    if (scrollTop !== this.#scrollTop) {  // Setting it costs a layout.
+      this.element.scrollTop = scrollTop;
+      this.#scrollTop = this.element.scrollTop;
+    }
     this.#draw();
   }
 
@@ -103,9 +111,14 @@ export class List {
       row.id = `${this.element.id}-${index}`;
       row.dataset.index = String(index);
       row.classList.add('row');
+      row.classList.toggle('cursor', index === this.cursor);
       rows.push(row);
     }
-    this.#rows.replaceChildren(...rows);
+    // Most changes leave most rows as they are.
+    const before = this.rowsInSight;
+    rows.forEach((row, i) => row.isEqualNode(before[i]) || before[i]?.replaceWith(row));
+    this.#rows.append(...rows.slice(before.length));
+    for (const row of before.slice(rows.length)) row.remove();
     this.#markCursor();
     this.behaviour.scrolled?.();
   }

@@ -9,7 +9,7 @@ import {List} from './list.js';
 import {Selection} from './selection.js';
 import {Choices, kColumns} from './view.js';
 
-const kMargin = 100;  // Lines that are fetched on either side of those in sight.
+const kMargin = 50;  // Lines that are fetched on either side of those in sight.
 const kTally = {
   threads: 0,
   flagged: 0,
@@ -53,7 +53,12 @@ export class Table extends EventTarget {
     this.list = new List(byId('table'), {
       ...input,
       header: this.#headings.element,
-      row: (index) => rowFor(this.line(index), this.view),
+      row: (index) => {
+        const row = rowFor(this.line(index), this.view);
+        row.setAttribute('aria-rowindex', String(index + 2));
+        row.setAttribute('aria-selected', String(this.selection.has(index)));
+        return row;
+      },
       scrolled: () => {
         this.markSelection();
         this.#fill();
@@ -107,7 +112,6 @@ export class Table extends EventTarget {
     for (const row of this.list.rowsInSight) {
       const index = Number(row.dataset.index);
       row.setAttribute('aria-selected', String(this.selection.has(index)));
-      row.setAttribute('aria-rowindex', String(index + 2));
     }
     const {size} = this.selection;
     byId('selected').textContent = size > 1 ? `${counted(size, 'row')} selected` : '';

@@ -1,11 +1,14 @@
 #include "ptx_frontend/debug/dwarf_types.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 #include <utility>
 
 #include "ptx_frontend/debug/names.h"
 #include "ptx_frontend/debug/types.h"
+#include "ptx_frontend/kernel.h"
 
 namespace heddle::debug {
 namespace {
@@ -117,6 +120,13 @@ void DwarfTypes::read(const Tree& tree, uint32_t entry, DataType& type) {
   const Tag tag = tree.entries[entry].tag;
   const DataType& target = of(tree, entry);
   type.name = tree.qualified_name(entry);
+  // nvcc's type for a class as a base, without the padding at its end, has the mangled name.
+  if (constexpr std::string_view kPrefix = "__SO__"; type.name.starts_with(kPrefix)) {
+    const std::string symbol =
+        ptx::demangled(fmt::format("_ZTS{}", type.name.substr(kPrefix.size())));
+    constexpr std::string_view kWords = "typeinfo name for ";
+    if (symbol.starts_with(kWords)) type.name = symbol.substr(kWords.size());
+  }
   type.bytes = tree.number(entry, At::kByteSize);
   switch (tag) {
     case Tag::kBaseType:

@@ -69,13 +69,15 @@ BreakpointSites::BreakpointSites(const Symbols& symbols, Triggers& triggers)
 }
 
 std::optional<Event> BreakpointSites::test(RunningKernel& kernel, ptx::Warp& warp,
-                                           uint32_t position, ptx::LaneMask lanes) const {
+                                           uint32_t position, ptx::LaneMask lanes,
+                                           unsigned first_lane) const {
   GlobalMemory global(kernel.gpu.access);
   const ThreadPath where = kernel.find(kernel.thread_at(warp, std::countr_zero(lanes)));
   Event event = {.kind = Event::kBreakpoint};
   for (const auto& [trigger, scope] : sites_[position]) {
-    for (ptx::LaneMask rest = lanes; rest != 0; rest &= rest - 1) {
-      const ThreadId thread = kernel.thread_at(warp, std::countr_zero(rest));
+    for (ptx::LaneMask rest = std::rotr(lanes, first_lane); rest != 0; rest &= rest - 1) {
+      const ThreadId thread =
+          kernel.thread_at(warp, (first_lane + std::countr_zero(rest)) % ptx::kLanes);
       ThreadView view(kernel, thread, where, global);
       if (!Triggers::holds(*trigger, {view, &view, &kernel.symbols, scope}, event.text)) continue;
       if (!Triggers::count_hit(*trigger)) break;

@@ -35,9 +35,10 @@ class BreakpointSites {
   BreakpointSites(const Symbols& symbols, Triggers& triggers);
 
   bool has_any(uint32_t position) const { return !sites_[position].empty(); }
-  // For lanes that have reached the position. The focus is the first of them that stops.
+  // For lanes that have reached the position. The focus is the first that stops, going round from
+  // `first_lane`.
   std::optional<Event> test(RunningKernel& kernel, ptx::Warp& warp, uint32_t position,
-                            ptx::LaneMask lanes) const;
+                            ptx::LaneMask lanes, unsigned first_lane) const;
 
  private:
   struct Site {

@@ -91,7 +91,7 @@ void Core::ended(const DebuggedGpu& gpu, const KernelEvent& event) {
   const uint64_t number = hooks->kernel.number;
   announce("Termination", hooks->kernel);
   const bool was_stepping = step_ && step_->thread().kernel == number;
-  if (was_stepping) step_.reset();
+  if (was_stepping) end_step();
   BlockLanes all;
   all.fill(ptx::kAllLanes);
   frozen_.remove({number, 0, UINT64_MAX, all});
@@ -99,8 +99,7 @@ void Core::ended(const DebuggedGpu& gpu, const KernelEvent& event) {
   --kernel_count_;
   release_held_warps();
   if (was_stepping) stop({.kind = Event::kThreadEnded});
-  while (std::optional<Event> expired = watchpoints_.expire(number, std::nullopt))
-    stop(std::move(*expired));
+  end_watchpoints(number, std::nullopt);
 }
 
 void Core::announce(std::string_view what, const RunningKernel& kernel) {
@@ -120,8 +119,25 @@ void Core::report_api_failure(const std::string& text, bool is_fatal) {
   tell_({.text = fmt::format("warning: {}", text)});
 }
 
-void Core::stop(Event event) {
+void Core::end_step() {
+  if (!step_) return;
+  for (const auto& [number, hits] : step_->passed_breakpoints) {
+    tell_({.text = fmt::format(
+               "[Other warps passed breakpoint {} {} time{} while the step waited for them]",
+               number, hits, hits == 1 ? "" : "s")});
+  }
   step_.reset();
+}
+
+void Core::end_watchpoints(uint64_t kernel, std::optional<uint64_t> block) {
+  // The user may delete the others at the first one's stop.
+  for (take_settings(); std::optional<Event> ended = watchpoints_.expire(kernel, block);
+       take_settings())
+    stop(std::move(*ended));
+}
+
+void Core::stop(Event event) {
+  end_step();
   wants_interrupt_ = false;
   is_stopped_ = true;
   tell_(std::move(event));

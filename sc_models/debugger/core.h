@@ -88,6 +88,8 @@ class Core final : public Device {
   void announce(std::string_view what, const RunningKernel& kernel);
   KnownCode& code_of(const ptx::Kernel& kernel);
   std::list<Hooks>::iterator find_launch(const DebuggedGpu& gpu, uint64_t launch);
+  void end_step();
+  void end_watchpoints(uint64_t kernel, std::optional<uint64_t> block);
   void stop(Event event);
   void stop_in_own_frame(Event event);
   void take_settings();

@@ -50,8 +50,7 @@ void Core::Hooks::before(ptx::Warp& warp, const ptx::Op& op, ptx::LaneMask lanes
 void Core::Hooks::block_retired(ptx::RunningBlock& block) {
   const uint64_t number = block.placement().block;
   kernel.end_block(number);
-  while (std::optional<Event> expired = core_.watchpoints_.expire(kernel.number, number))
-    core_.stop(std::move(*expired));
+  core_.end_watchpoints(kernel.number, number);
 }
 
 // At cycle level other warps run on until the dispatcher hears of it, but the kernel is over.
@@ -70,6 +69,7 @@ void Core::Hooks::reached(ptx::Warp& warp, uint32_t position, ptx::LaneMask lane
   const ThreadId first = kernel.thread_at(warp, std::countr_zero(lanes));
   while (std::optional<Event> event = core_.watchpoints_.judge(kernel, first)) {
     core_.stop(std::move(*event));
+    core_.take_requests();
     if (core_.step_ && core_.step_->moves(kernel, warp, lanes)) return;  // It starts here.
   }
   if (std::optional<Event> event = find_stop(warp, position, lanes)) core_.stop(std::move(*event));
@@ -83,11 +83,15 @@ std::optional<Event> Core::Hooks::find_stop(ptx::Warp& warp, uint32_t position,
       kernel.symbols.starts_instruction(position) && !kernel.symbols.is_prologue(position);
   std::optional<Step>& step = core_.step_;
   const bool is_stepping = step && !step->has_thread_ended();
-  const bool moves = is_stepping && step->moves(kernel, warp, lanes) && step->has_moved();
-  // A breakpoint would take the focus from a step, to a thread that runs only to let it go on.
-  if (code_.sites->has_any(position) && (!is_stepping || moves)) {
-    const ptx::LaneMask tested = moves ? 1U << step->thread().thread % ptx::kLanes : lanes;
-    if (std::optional<Event> event = code_.sites->test(kernel, warp, position, tested)) {
+  const bool has_its_thread = is_stepping && step->moves(kernel, warp, lanes);
+  if (has_its_thread && !step->has_moved()) return std::nullopt;
+  if (code_.sites->has_any(position)) {
+    const unsigned lane = has_its_thread ? step->thread().thread % ptx::kLanes : 0;
+    std::optional<Event> event = code_.sites->test(kernel, warp, position, lanes, lane);
+    // Another warp runs only to let the step go on, and must not take the focus from it.
+    if (event && is_stepping && !step->moves(kernel, warp, ptx::kAllLanes)) {
+      for (const uint32_t number : event->breakpoints) ++step->passed_breakpoints[number];
+    } else if (event) {
       launch_stop_.reset();
       return event;
     }
@@ -96,7 +100,8 @@ std::optional<Event> Core::Hooks::find_stop(ptx::Warp& warp, uint32_t position,
     launch_stop_.reset();
     return Event{Event::kLaunch, first};
   }
-  if (std::optional<Event> event = moves ? step->reach(kernel) : std::nullopt) return event;
+  if (std::optional<Event> event = has_its_thread ? step->reach(kernel) : std::nullopt)
+    return event;
   if (step && !is_stepping && is_at_line && &step->kernel() == &kernel)
     return Event{Event::kThreadEnded, first};
   if (core_.wants_interrupt_) return Event{Event::kInterrupted, first};

@@ -7,13 +7,29 @@ namespace {
 
 constexpr uint64_t kMaxReadBytes = 1 << 20;
 
+// The debug data may place an argument in a register, which it reaches only after the prologue.
+ThreadId thread_with_arguments(const RunningKernel& kernel) {
+  for (const auto& [number, resident] : kernel.residents()) {
+    for (const auto& warp : resident.block->warps()) {
+      const ptx::Warp::Path path = warp->paths().active;
+      if (path.lanes != 0 && !kernel.symbols.is_prologue(kernel.position_of(path.op)))
+        return kernel.thread_at(*warp, std::countr_zero(path.lanes));
+    }
+  }
+  return {kernel.number, UINT64_MAX};
+}
+
 std::string arguments_of(const RunningKernel& kernel) {
   GlobalMemory global(kernel.gpu.access);
-  ThreadView view(kernel, {kernel.number}, {}, global);
+  const ThreadId thread = thread_with_arguments(kernel);
+  ThreadView view(kernel, thread, thread.block == UINT64_MAX ? ThreadPath() : kernel.find(thread),
+                  global);
   const std::vector<Frame> frames = view.stack();
   std::vector<std::string> arguments;
   for (const Value& value : frames.back().arguments)
-    arguments.push_back(fmt::format("{}={}", value.name, value.is_aggregate ? "..." : value.text));
+    arguments.push_back(
+        fmt::format("{}={}", value.name,
+                    value.is_aggregate || value.text.starts_with('<') ? "..." : value.text));
   return fmt::format("{}", fmt::join(arguments, ", "));
 }
 

@@ -28,6 +28,9 @@ class Step {
   // The stop, if the step ends here.
   std::optional<Event> reach(RunningKernel& kernel);
 
+  // How often other warps have hit each while the step waited for them.
+  std::map<uint32_t, uint64_t> passed_breakpoints;
+
  private:
   // The functions that a thread is in, inlined or not, from the outermost.
   std::vector<Scope> levels_of(const ptx::Warp::Path& path) const;

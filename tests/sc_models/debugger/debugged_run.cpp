@@ -104,9 +104,11 @@ void DebuggedRun::freeze(uint64_t block, unsigned warp, bool frozen, uint32_t la
 std::optional<Event> DebuggedRun::try_to(Motion motion) {
   device->resume(motion, focus);
   std::optional<Event> event;
-  while (!(event = device->take_event()) && !device->is_gone()) {
+  while (!event && !device->is_gone()) {
     pollfd input = {device->descriptor(), POLLIN};
-    poll(&input, 1, -1);
+    event = device->take_event();
+    if (!event) poll(&input, 1, -1);
+    if (event && event->kind == Event::kNotice) notices += std::exchange(event, {})->text;
   }
   if (event) focus = event->focus;
   return event;

@@ -54,6 +54,7 @@ class DebuggedRun : public testing::TestWithParam<Mode> {
   std::unique_ptr<debug::RemoteDevice> device;
   debug::Settings settings;
   debug::Focus focus;
+  std::string notices;
 
  private:
   Outcome simulate(bool is_debugged) const;

@@ -72,6 +72,26 @@ TEST_P(Holds, AStepFollowsItsThreadThroughBranchesAndCalls) {
   });
 }
 
+TEST_P(Holds, AStepStopsAtItsWarpsBreakpointsAndCountsThoseOfOthers) {
+  set_kernel("mov.u32 %r2, 1;\nmov.u32 %r2, 2;\nbar.sync 0;\nmov.u32 %r2, 3;", 1, 96);
+  debug([&] {
+    break_at("%tid.x");
+    go(Motion::kContinue, Event::kBreakpoint);
+    clear_breakpoints();
+    const uint32_t fifth = focus.thread.thread + 5;
+    const uint32_t number = break_at("%r2, 2", "$laneid == 5");
+    go(Motion::kNext, Event::kStepped);
+    go(Motion::kNext, Event::kStepped);
+    go(Motion::kNext, Event::kBreakpoint);
+    go(Motion::kNext, Event::kStepped);
+    go(Motion::kNext, Event::kStepped);
+    EXPECT_EQ(focus.thread.thread, fifth);
+    EXPECT_THAT(notices, HasSubstr("passed breakpoint " + std::to_string(number) + " 2 times"));
+    EXPECT_EQ(device->breakpoints().at(0).hits, 3);
+    run_to_end();
+  });
+}
+
 TEST_P(Holds, AStepReachesAThreadThatHasNotStarted) {
   set_kernel("", 300, 32);
   debug([&] {

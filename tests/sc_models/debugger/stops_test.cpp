@@ -97,7 +97,9 @@ TEST_P(Stops, AWatchpointInSharedMemoryBelongsToItsBlock) {
     EXPECT_EQ(go(Motion::kContinue, Event::kWatchpoint).new_value, "35");
     EXPECT_EQ(go(Motion::kContinue, Event::kWatchpoint).old_value, "");
     EXPECT_EQ(line(), line_of("%r3, 0"));
+    watch("*(@shared int*)16");
     go(Motion::kContinue, Event::kWatchpointEnded);
+    clear_breakpoints();
     run_to_end();
   });
 }

@@ -80,6 +80,7 @@ TEST_P(Debug, ShowsVariablesOfEveryKind) {
          "{f = 1, u = 1065353216}}",
          "Shape"},
         {"shape.id + shape.u + shape.mid", "1065353215", "unsigned int"},
+        {"filled", R"({<Padded> = {whole = 1, part = 2 '\002'}, rest = 3 '\003'})", "Filled"},
         {"shape.low - 6", "-1", "int"},
         {"tile", "{{10, 11, 12}, {13, 14, 15}}", "int [2][3]"},
         {"&tile[1]", "0xc", "@shared int (*)[3]"},

@@ -44,6 +44,17 @@ struct Shape : Base {
   };
 };
 
+// Its padding may hold a derived class's members.
+struct Padded {
+  INLINED Padded() {}
+  int whole = 1;
+  char part = 2;
+};
+
+struct Filled : Padded {
+  char rest = 3;
+};
+
 template <class T, int N>
 struct Row {
   T cells[N];
@@ -94,6 +105,7 @@ extern "C" __global__ void data(int* out, int n) {
   geo::Colour colour = geo::kBlue;
   geo::Mode mode = geo::Mode::kOn;
   Row<double, 2> row = {{0.5, 1e100}};
+  Filled filled;
   Shape shape;
   shape.id = 2;
   shape.corner = {3, 4};

@@ -31,6 +31,7 @@ set(seldom_run
   session/gdb.cpp
   session/host.cpp
   session/host_places.cpp
+  session/kept_values.cpp
   session/kernel_index.cpp
   session/locations.cpp
   session/session.cpp

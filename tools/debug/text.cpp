@@ -63,6 +63,11 @@ bool contains(const Words& words, std::string_view word) {
 
 bool is_name_character(char c) { return std::isalnum(static_cast<uint8_t>(c)) != 0 || c == '_'; }
 
+size_t name_end(const std::string& text, size_t start) {
+  while (start < text.size() && (is_name_character(text[start]) || text[start] == '$')) ++start;
+  return start;
+}
+
 bool abbreviates(std::string_view word, std::string_view whole, size_t shortest) {
   return word.size() >= shortest && whole.starts_with(word);
 }

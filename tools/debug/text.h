@@ -33,6 +33,8 @@ std::string stripped(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
 bool contains(const Words& words, std::string_view word);
 bool is_name_character(char c);
+// Of the name that starts there, which may hold a '$'.
+size_t name_end(const std::string& text, size_t start);
 bool abbreviates(std::string_view word, std::string_view whole, size_t shortest = 1);
 
 // Decimal, or hexadecimal after "0x".

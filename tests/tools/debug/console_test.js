@@ -95,7 +95,7 @@ for (const mode of kModes) {
       ['up', shows(line('call'))],
       ['print pair.second', prints(1.5)],
       ['down', shows(line('square'))],
-      ['finish', /Value returned is .*9\n/],
+      ['finish', /Value returned is \$\d+ = 9\n/],
       [`advance ${line('barrier')}`, shows(line('barrier'))],
       ['next', shows(line('behind'))],
       ['next', shows(line('inline'))],
@@ -122,7 +122,7 @@ for (const mode of kModes) {
     converse(words, [
       [`break ${at('scale')}`],
       ['run'],
-      ['watch ((@global int*)numbers)[130]', /atchpoint 2: /],
+      ['watch numbers[130]', /atchpoint 2: /],
       [
         'continue', /block \(2,0,0\), thread \(2,0,0\)/,
         new RegExp(`Old value = 0\\nNew value = ${mirrored(130)}\\n`)
@@ -155,7 +155,7 @@ for (const mode of kModes) {
       ['continue', /frozen/],
       ['cuda block 0 thread 0'],
       ['frame', shows(line('pair'))],
-      ['cuda thaw all'],
+      ['cuda thaw all', 'Thawed 32 threads.'],
       ['info cuda frozen', 'No CUDA threads are frozen.'],
       ['continue', kFinished],
     ]);
@@ -185,6 +185,9 @@ test('a function of both sides stops on both, and a kernel never in its stub', (
     ['break square if n == 255', new RegExp(`line ${line('square')}\\.`)],
     ['run', /hit Breakpoint 1, twice \(n=5\)/],
     ['backtrace', /#1 .* in main/],
+    ['disable 1.1', ''],
+    ['info breakpoints 1', /^1\.1 +n .*\n1\.2 +y /m],
+    ['enable 1.1'],
     ['disable 2'],
     ['continue', /CUDA thread hit Breakpoint 1, twice \(n=5\)/],
     ['enable 2'],
@@ -231,6 +234,36 @@ test('ignore counts, until, commands and break_on_launch', () => {
     ['set cuda break_on_launch none'],
     ['source commands'],
     ['run', /\nk is 4\nContinuing.\nk is 5\nContinuing.\nsum 15,/],
+  ]);
+});
+
+test('dprintf prints in kernels, and an error in the host\'s gives the prompt back', () => {
+  converse([kProgram, 'count'], [
+    [`dprintf ${at('loop')},"%d:%d ", k, total`, /^Dprintf 1 /],
+    ['run', /1:0 2:1 3:3 4:6 5:10 sum 15,/],
+    [`dprintf ${at('copied')},"%d", nothing`],
+    ['run', /No symbol "nothing"/],
+    ['print scale', prints(10)],
+  ]);
+});
+
+test('neither side answers with the other\'s variables', () => {
+  converse([kProgram, 'count'], [
+    ['break -function count_up'],
+    [`break ${at('loop')} thread 1`, /thread/],
+    ['start'],
+    ['print answer', /is a device variable/],
+    [`advance ${at('loop')}`, /is in device code/],
+    ['set $n = 4'],
+    ['continue', /CUDA thread hit/],
+    ['print answer', prints(42)],
+    ['print environ', /No symbol "environ"/],
+    ['print $n++', prints(4)],
+    ['print $n *= 2', prints(10)],
+    ['print $cuda_num_present_kernels', prints(1)],
+    ['info symbol $pc', /^count_up \+ \d+/],
+    ['continue', /exited normally/],
+    [`break ${line('copied')}`, /file .*debuggee.cu/],
   ]);
 });
 

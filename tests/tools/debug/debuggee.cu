@@ -7,6 +7,8 @@
 #include <cstring>
 #include <thread>
 
+__device__ int answer = 42;
+
 struct Pair {
   int first;
   float second;

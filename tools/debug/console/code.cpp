@@ -235,6 +235,15 @@ void Console::info_line(const Line& line) {
            base_name(wanted->file));
 }
 
+void Console::info_symbol(const Line& line) {
+  if (!is_on_device()) return pass(line);
+  const uint64_t address = session_.stopped_device().address_of(
+      session_.focus(), evaluator_.translate(line.arguments, session_.focus()));
+  const std::vector<Instruction> code = device_code(std::to_string(address));
+  if (code.empty()) return out_.say("No function of the device's is at {}.", line.arguments);
+  out_.say("{} + {} in device code", code[0].place.function, address - code[0].place.pc);
+}
+
 void Console::info_source(const Line& line) {
   if (!is_on_device()) return pass(line);
   const Frame frame = session_.stack().at(session_.focus().frame);

@@ -49,6 +49,9 @@ std::span<const Console::Command> Console::commands() {
       {"break", 1, "", &C::do_break,
        "[LOCATION] [if CONDITION]: stop at FILE:LINE, LINE, FUNCTION or *ADDRESS", false},
       {"tbreak", 2, "", &C::do_break, "[LOCATION] [if CONDITION]: the same, once", false},
+      {"dprintf", 2, "", &C::do_dprintf, "LOCATION,\"FORMAT\",VALUES: print there, and go on",
+       false},
+      {"save", 3, "", &C::do_save, "", false},
       {"watch", 2, "", &C::do_watch, "EXPRESSION [if CONDITION]: stop when it changes", false},
       {"rwatch", 2, "", &C::do_watch, "EXPRESSION [if CONDITION]: stop when it is read", false},
       {"awatch", 2, "", &C::do_watch, "EXPRESSION [if CONDITION]: stop when it is read or written",
@@ -108,6 +111,7 @@ std::span<const Console::Command> Console::commands() {
       {"info stack", 3, "s", &C::do_backtrace, ""},
       {"info line", 4, "", &C::info_line, "[LOCATION]: say where a line's code is"},
       {"info source", 6, "", &C::info_source, ": describe the current source file"},
+      {"info symbol", 2, "", &C::info_symbol, ""},
       {"info threads", 2, "", &C::info_threads, ""},
       {"info display", 2, "", &C::info_display, ""},
 
@@ -169,6 +173,8 @@ bool Console::opens_block(const std::string& text) {
 
 Console::Console(Session& session)
     : session_(session), out_(session.output()), evaluator_(session) {
+  session.remember = [this](const Value& value) { return evaluator_.remember(value); };
+  session.print_message = [this](const std::string& arguments) { execute("printf " + arguments); };
   session.on_stop = [this](const std::vector<uint32_t>& hits) {
     last_hits_ = hits;
     listing_ = {};

@@ -95,6 +95,8 @@ class Console {
 
   // stopping.cpp
   void do_break(const Line& line);
+  void do_dprintf(const Line& line);
+  void do_save(const Line& line);
   void do_watch(const Line& line);
   void do_condition(const Line& line);
   void do_ignore(const Line& line);
@@ -114,6 +116,7 @@ class Console {
   void do_disassemble(const Line& line);
   void info_frame(const Line& line);
   void info_line(const Line& line);
+  void info_symbol(const Line& line);
   void info_source(const Line& line);
   void info_threads(const Line& line);
   std::optional<Place> device_place(const std::string& location);

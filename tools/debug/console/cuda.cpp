@@ -1,4 +1,5 @@
 // `cuda ...` and `info cuda ...`.
+#include <algorithm>
 #include <bit>
 
 #include "tools/debug/console/console.h"
@@ -15,18 +16,37 @@ uint64_t threads_in(const std::vector<ThreadRange>& ranges) {
   return count;
 }
 
+std::vector<ThreadRange> without_complete(const std::vector<ThreadRange>& ranges,
+                                          const Snapshot& snapshot) {
+  ThreadSet threads;
+  for (const ThreadRange& range : ranges) threads.add(range);
+  BlockLanes all;
+  all.fill(UINT32_MAX);
+  for (const KernelState& kernel : snapshot.kernels) {
+    for (const auto& [first, end] : kernel.complete)
+      threads.remove({kernel.number, first, end, all});
+  }
+  return threads.ranges();
+}
+
 void change_threads(Session& session, const std::string& verb, const std::string& filter) {
   session.stopped_device();
   const std::vector<ThreadRange> ranges =
       choose_threads(session.snapshot(), filter, session.coordinates());
-  if (verb == "freeze" || verb == "thaw") {
-    session.freeze(ranges, verb == "freeze");
+  const bool is_frost = verb == "freeze" || verb == "thaw";
+  const auto size = [&] {
+    return threads_in(is_frost ? session.snapshot().frozen : session.flags().ranges());
+  };
+  const uint64_t before = size();
+  if (is_frost) {
+    session.freeze(verb == "freeze" ? without_complete(ranges, session.snapshot()) : ranges,
+                   verb == "freeze");
   } else {
     for (const ThreadRange& range : ranges)
       verb == "flag" ? session.flags().add(range) : session.flags().remove(range);
     session.tell_window();
   }
-  const uint64_t count = threads_in(ranges);
+  const uint64_t count = std::max(before, size()) - std::min(before, size());
   session.output().say("{} {} thread{}.",
                        verb == "freeze" ? "Froze"
                        : verb == "thaw" ? "Thawed"

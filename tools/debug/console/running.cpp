@@ -74,6 +74,10 @@ void Console::do_until(const Line& line) {
   if (is_on_device() && !where.empty()) {
     travel = {.goal = session_.request_at(where).location};
     if (!travel.goal) fail("No device code is at {}.", where);
+  } else if (!where.empty()) {
+    const std::optional<Location> goal = session_.request_at(where).location;
+    if (goal && !session_.breakpoints().index().find(*goal).empty())
+      fail("{} is in device code. From the host, use \"tbreak\" and \"continue\".", where);
   }
   session_.move(travel, in_background(line));
 }

@@ -72,7 +72,7 @@ void Console::do_break(const Line& line) {
   request.forces_condition = forces;
   request.gdb_flags = thread;
   request.is_temporary = line.name == "tbreak";
-  if (!thread.empty()) request.location.reset();
+  request.is_for_host_alone = !thread.empty();
   Breakpoints& breakpoints = session_.breakpoints();
   const uint32_t number = breakpoints.insert(request);
   out_.say("{} {} {}", request.is_temporary ? "Temporary breakpoint" : "Breakpoint", number,
@@ -80,14 +80,35 @@ void Console::do_break(const Line& line) {
   breakpoints.announce("created", number);
 }
 
+void Console::do_dprintf(const Line& line) {
+  const size_t comma = line.arguments.rfind(',', line.arguments.find('"'));
+  if (comma == line.arguments.npos) throw Error("Format string required");
+  BreakpointRequest request = session_.request_at(stripped(line.arguments.substr(0, comma)));
+  if (!session_.may_be_on_device(request)) return pass(line);
+  request.message = stripped(line.arguments.substr(comma + 1));
+  Breakpoints& breakpoints = session_.breakpoints();
+  const uint32_t number = breakpoints.insert(request);
+  out_.say("Dprintf {} {}", number, where_set(breakpoints.describe(number)));
+  breakpoints.announce("created", number);
+}
+
+void Console::do_save(const Line& line) {
+  for (const auto& [number, entry] : session_.breakpoints().all()) {
+    if (line.arguments.starts_with('b') && (!entry.is_on_host || !entry.places.empty()))
+      fail("Breakpoint {} is in device code, and GDB cannot save those.", number);
+  }
+  pass(line);
+}
+
 void Console::do_watch(const Line& line) {
   const Focus focus = session_.focus();
-  if (!evaluator_.is_for_device(line.arguments, focus)) return pass(line);
   std::string expression = line.arguments;
   const std::string condition = take_condition(expression);
   // A watchpoint of the device's is always on a location.
   for (const char* flag : {"-l", "-location"}) take_flag(expression, flag);
   if (expression.empty()) throw Error("Argument required (expression to compute).");
+  if (!evaluator_.is_for_device(expression, focus) && !evaluator_.is_in_device_memory(expression))
+    return pass(line);
   const WatchKind kind = line.name == "rwatch"   ? WatchKind::kRead
                          : line.name == "awatch" ? WatchKind::kAccess
                                                  : WatchKind::kWrite;
@@ -139,6 +160,13 @@ void Console::do_enable(const Line& line) {
     }
     return;
   }
+  if (const size_t dot = words.size() == 1 ? words[0].find('.') : std::string::npos;
+      dot != std::string::npos) {
+    const uint32_t number = breakpoints.at(number_from(words[0].substr(0, dot))).number;
+    breakpoints.enable_place(number, number_from(words[0].substr(dot + 1)), enables);
+    return breakpoints.announce("modified", number);
+  }
+  if (contains(line.arguments, ".")) throw Error("Give one place of a breakpoint at a time.");
   // GDB has further forms, for its own breakpoints and for other things.
   if (line.arguments.find_first_not_of("0123456789- ") != line.arguments.npos &&
       !line.arguments.starts_with('b') && !line.arguments.starts_with('$')) {

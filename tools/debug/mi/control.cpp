@@ -111,12 +111,21 @@ Record Interpreter::break_insert(MiCommand& command) {
   }
   command.take_flag("--");
   if (quoted.empty()) command.word(0, "[OPTIONS] LOCATION");
+  std::string message;
+  if (command.name == "-dprintf-insert") {
+    const size_t format = quoted.empty() ? 1 : 0;
+    message = c_quoted(command.word(format, "[OPTIONS] LOCATION FORMAT [ARGUMENT...]"));
+    for (size_t i = format + 1; i < command.words.size(); ++i) message += ", " + command.words[i];
+    command.words.resize(format);
+  }
   BreakpointRequest request = session_.request_at(joined(quoted.empty() ? command.words : quoted));
   if (request.text == joined(quoted)) {
     request.text = joined(plain);
     request.for_gdb = joined(for_gdb);
   }
-  if (thread) request.location.reset();
+  if (!message.empty() && !session_.may_be_on_device(request)) return pass(command);
+  request.message = message;
+  request.is_for_host_alone = thread.has_value();
   request.gdb_flags = flags;
   request.condition = condition.value_or("");
   request.forces_condition = forces;
@@ -130,11 +139,12 @@ Record Interpreter::break_insert(MiCommand& command) {
 Record Interpreter::break_watch(MiCommand& command) {
   const Focus focus = device_frame(command).value_or(Focus());
   Evaluator& evaluator = console_.evaluator();
-  if (!evaluator.is_for_device(command.text, focus)) return pass(command);
   const WatchKind kind = command.take_flag("-r")   ? WatchKind::kRead
                          : command.take_flag("-a") ? WatchKind::kAccess
                                                    : WatchKind::kWrite;
   const std::string expression = joined(command.words);
+  if (!evaluator.is_for_device(expression, focus) && !evaluator.is_in_device_memory(expression))
+    return pass(command);
   Breakpoints& breakpoints = session_.breakpoints();
   const uint32_t number =
       breakpoints.watch(kind, expression, evaluator.translate(expression, focus), focus);

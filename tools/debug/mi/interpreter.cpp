@@ -90,7 +90,7 @@ Record Interpreter::dispatch(MiCommand& command) {
        &I::exec_move},
       {"-target-select", &I::target_select},
       {"-thread-select -thread-info -thread-list-ids -list-thread-groups", &I::threads},
-      {"-break-insert", &I::break_insert},
+      {"-break-insert -dprintf-insert", &I::break_insert},
       {"-break-watch", &I::break_watch},
       {"-break-list -break-info", &I::break_list},
       {"-break-delete -break-enable -break-disable -break-condition -break-after -break-commands",

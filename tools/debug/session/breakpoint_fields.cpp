@@ -26,10 +26,14 @@ Fields all_places(const Breakpoints::Entry& entry) {
     Field field = Field::tuple("", {{"addr", place.pc != 0 ? address_text(place.pc) : "<PENDING>"},
                                     {"func", place.function}});
     add_source_fields(field, place);
+    field.items.insert(field.items.begin(),
+                       Field("enabled", entry.is_device_place_enabled ? "y" : "n"));
     places.push_back(field);
   }
   for (const Field& place : host_places(entry)) {
-    places.push_back(Field::tuple("", {}));
+    // GDB marks with an 'N' a place where the condition has no meaning.
+    places.push_back(
+        Field::tuple("", {{"enabled", place.has("type") ? "y" : place["enabled"].text}}));
     for (const char* name : {"addr", "func", "file", "fullname", "line", "at"}) {
       if (place.has(name)) places.back().set(place[name]);
     }
@@ -68,11 +72,14 @@ Field Breakpoints::describe(uint32_t number) {
     return field;
   }
 
+  if (!entry.message.empty()) field.set({"type", "dprintf"});
   Fields places = all_places(entry);
   if (entry.watch) {
     field.set({"what", entry.text});
   } else if (places.size() == 1) {
-    for (const Field& item : places[0].items) field.set(item);
+    for (const Field& item : places[0].items) {
+      if (item.name != "enabled") field.set(item);
+    }
   } else {
     field.set({"addr", places.empty() ? "<PENDING>" : "<MULTIPLE>"});
     if (places.empty()) field.set({"pending", entry.text});
@@ -90,8 +97,7 @@ Field Breakpoints::describe(uint32_t number) {
   if (places.size() < 2) return field;
   for (size_t i = 0; i < places.size(); ++i) {
     Fields& items = places[i].items;
-    items.insert(items.begin(),
-                 {{"number", fmt::format("{}.{}", number, i + 1)}, {"enabled", "y"}});
+    items.insert(items.begin(), Field("number", fmt::format("{}.{}", number, i + 1)));
     items.push_back(groups);
   }
   field.set(Field::list("locations", std::move(places)));

@@ -36,7 +36,9 @@ std::vector<uint32_t> Breakpoints::numbers_in(const Words& words) const {
 std::vector<Breakpoint> Breakpoints::for_device() const {
   std::vector<Breakpoint> wanted;
   for (const auto& [number, entry] : entries_) {
-    if (entry.is_on_device) wanted.push_back(static_cast<const Breakpoint&>(entry));
+    if (!entry.is_on_device || entry.is_for_host_alone) continue;
+    wanted.push_back(static_cast<const Breakpoint&>(entry));
+    wanted.back().enabled = entry.enabled && entry.is_device_place_enabled;
   }
   return wanted;
 }
@@ -73,8 +75,13 @@ uint32_t Breakpoints::insert(const BreakpointRequest& request) {
   entry.is_on_host = asks_gdb;
   entry.is_on_device = request.location.has_value();
   entry.places = places;
+  entry.message = request.message;
+  entry.is_for_host_alone = request.is_for_host_alone;
   try {
     choose_side(entry);
+    if (request.is_for_host_alone && !entry.is_on_host)
+      throw Error("Device threads have no thread numbers. Use a condition on threadIdx.");
+    if (request.is_for_host_alone) entry.places.clear();
     if (!request.condition.empty())
       set_condition(number, request.condition, request.forces_condition);
     if (request.ignore_count > 0) ignore(number, request.ignore_count);
@@ -123,6 +130,25 @@ void Breakpoints::remove(uint32_t number) {
 void Breakpoints::enable(uint32_t number, bool is_enabled) {
   tell_gdb(at(number), is_enabled ? "-break-enable" : "-break-disable");
   at(number).enabled = is_enabled;
+  changed_();
+}
+
+void Breakpoints::enable_place(uint32_t number, uint64_t place, bool is_enabled) {
+  Entry& entry = at(number);
+  const Fields hosts = host_places(entry);
+  if (place == 0 || place > entry.places.size() + hosts.size())
+    fail("Bad breakpoint location number '{}'", place);
+  if (entry.places.size() + hosts.size() == 1) return enable(number, is_enabled);
+  if (place <= entry.places.size()) {
+    if (entry.places.size() > 1)
+      throw Error("A breakpoint's places in device code are enabled and disabled together.");
+    entry.is_device_place_enabled = is_enabled;
+  } else {
+    const std::string& own = hosts[place - 1 - entry.places.size()]["number"].text;
+    checked(debuggee_.ask(fmt::format("-break-{} {}{}", is_enabled ? "enable" : "disable", own,
+                                      contains(own, ".") ? "" : ".1")));
+    read_host();
+  }
   changed_();
 }
 

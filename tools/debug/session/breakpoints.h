@@ -13,6 +13,8 @@ struct BreakpointRequest {
   std::string gdb_flags;             // Such as "-h".
   std::optional<Location> location;  // Unless it is the host's alone.
   std::string condition;
+  std::string message;  // printf's arguments, if it prints instead of stopping.
+  bool is_for_host_alone = false;
   bool forces_condition = false;
   bool is_temporary = false;
   bool is_enabled = true;
@@ -33,6 +35,9 @@ class Breakpoints {
     std::vector<Place> places;
     uint64_t device_hits = 0;
     Words commands;
+    std::string message;
+    bool is_for_host_alone = false;
+    bool is_device_place_enabled = true;
   };
 
   // `changed` is called after every change.
@@ -52,6 +57,8 @@ class Breakpoints {
                  const Focus& focus);
   void remove(uint32_t number);
   void enable(uint32_t number, bool is_enabled);
+  // `place` counts from 1, as describe() lists them.
+  void enable_place(uint32_t number, uint64_t place, bool is_enabled);
   void set_condition(uint32_t number, const std::string& condition, bool forces);
   void ignore(uint32_t number, uint64_t count);
 

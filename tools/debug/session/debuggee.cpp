@@ -190,14 +190,15 @@ std::optional<Halt> Debuggee::poll() {
   if (host_) {
     const bool had_stop = host_->stop().has_value();
     host_->poll();
-    // As when a function that the user called hits a breakpoint, or the process is killed.
-    if (host_->stop() && (!had_stop || is_exit(*host_->stop()))) is_running_ = true;
+    // As when a function that the user called hits a breakpoint.
+    if (host_->stop() && !had_stop) is_running_ = true;
   }
   if (is_running_) serve_core();
   const std::optional<int> status = child_ ? child_->status() : std::nullopt;
   read_events();
   read_output();
   if (core_ && core_->is_gone()) disconnect();
+  if (host_ && host_->stop() && is_exit(*host_->stop())) is_running_ = true;
   if (status) return end(exit_record(process(), *status));
   return is_running_ ? take_halt() : std::nullopt;
 }

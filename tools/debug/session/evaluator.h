@@ -7,6 +7,8 @@ namespace heddle::debug {
 
 // As in `(@global float*)p`.
 bool has_address_space(const std::string& expression);
+// The number that a value's text starts with, as in "65 'A'".
+std::optional<std::string> number_in(const std::string& text);
 // It may assign.
 bool has_effects(const std::string& expression);
 
@@ -14,14 +16,16 @@ class Evaluator {
  public:
   explicit Evaluator(Session& session) : session_(session) {}
 
-  // GDB is not to be asked first.
+  // GDB is not to be asked first. Throws Error if GDB would give a wrong answer.
   bool is_for_device(const std::string& expression, const Focus& focus);
   // GDB's error may mean no more than that the memory is the device's.
   bool may_retry(const Record& result);
+  // With the focus on the host.
+  bool is_in_device_memory(const std::string& expression);
   // The expression as the core takes it.
   std::string translate(const std::string& expression, const Focus& focus);
 
-  // On the device. With a thread, names that it lacks may be the host's globals.
+  // On the device.
   Value evaluate(const std::string& expression, const Focus& focus, char format = 0);
   // On whichever side, and without a pointer's type.
   std::string text_of(const std::string& expression, char format = 0);
@@ -36,13 +40,14 @@ class Evaluator {
  private:
   std::optional<std::string> host_literal(const std::string& expression);
   std::optional<std::string> dollar_value(const std::string& name, const Focus& focus);
+  const Value* kept(const std::string& name) const;
   std::optional<uint64_t> history_number(const std::string& name) const;
   std::optional<Value> assign_variable(const std::string& expression, const Focus& focus);
 
   Session& session_;
-  std::map<uint64_t, Value> history_;  // The device's values.
+  std::map<std::string, Value> kept_;  // The device's values, as "$1" or "$name".
   uint64_t last_number_ = 0;
-  std::map<std::string, std::string> variables_;  // Empty if GDB has the value.
+  Words host_variables_;
 };
 
 }  // namespace heddle::debug

@@ -113,20 +113,22 @@ void Host::kill() {
 
 std::optional<Record> Host::next_stop(bool holds_text) {
   forward_notices();
+  bool may_have_failed = false;
   while (std::optional<Record> record = gdb_.take(holds_text)) {
     if (record->kind == '*') return record;
     if (record->kind != '^') {
       stop_ ? later_.push_back(*record) : forward_(*record);
-      continue;
+    } else {
+      for (const Record& stream : record->said) forward_(stream);
     }
-    // A command that was answered with ^running can still fail, and then no stop is reported.
-    for (const Record& stream : record->said) forward_(stream);
-    if (record->name != "error" || state_ != kRunning) continue;
-    const Record frame = gdb_.ask("-stack-info-frame");
-    if (frame.name == "done")
-      return make_record('*', "stopped", {frame["frame"], {"stopped-threads", "all"}});
+    may_have_failed = may_have_failed || record->kind == '&' || record->name == "error";
   }
-  return std::nullopt;
+  // After an error in a command that has resumed the process, GDB reports no stop.
+  if (!may_have_failed || state_ != kRunning) return std::nullopt;
+  const Record frame = gdb_.ask("-stack-info-frame");
+  if (std::optional<Record> stop = next_stop(holds_text); stop || frame.name != "done") return stop;
+  return make_record('*', "stopped",
+                     {frame["frame"], {"thread-id", "1"}, {"stopped-threads", "all"}});
 }
 
 void Host::keep(Record stop) {

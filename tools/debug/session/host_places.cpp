@@ -82,7 +82,8 @@ void Breakpoints::check_places() {
     Entry& entry = at(number);
     if (!entry.is_on_host) continue;
     const size_t known = entry.verdicts.size();
-    if (known == 0 && entry.places.empty()) entry.places = index_.find(entry.location);
+    if (known == 0 && entry.places.empty() && !entry.is_for_host_alone)
+      entry.places = index_.find(entry.location);
     choose_side(entry);
     if (is_loading || entry.verdicts.size() != known) announce("modified", number);
   }

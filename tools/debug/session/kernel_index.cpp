@@ -19,6 +19,17 @@ std::string clue_to(const Location& location) {
   return name.starts_with("operator") || name.starts_with('~') ? "" : name;
 }
 
+// nvcc declares each at the start of a line.
+void add_variables(const std::string& text, Words& names) {
+  for (size_t at = 0; (at = text.find("\n.", at)) != text.npos; ++at) {
+    const std::string line = text.substr(at + 1, text.find_first_of("[=;(\n", at + 1) - at - 1);
+    if ((!contains(line, ".global ") && !contains(line, ".const ")) || contains(line, ".managed"))
+      continue;
+    const std::string name = ptx::demangled(words_of(line).back());
+    names.push_back(name.substr(name.rfind(':') + 1));
+  }
+}
+
 void add_places(const ptx::Kernel& kernel, const Location& location, std::vector<Place>& places) {
   const Symbols symbols(kernel, 0);
   for (const uint32_t position : symbols.find(location)) {
@@ -47,9 +58,15 @@ void KernelIndex::read(const std::string& path) try {
       if (ptx::fatbin_has_ptx(container))
         module.sources.push_back(ptx::ptx_of_fatbin(container, stem, compute_capability_));
     }
+    for (const ptx::Source& source : module.sources) add_variables(source.text, variables_);
   }
 } catch (const std::runtime_error&) {
   return;
+}
+
+bool KernelIndex::has_variable(const std::string& name) {
+  while (files_read_ < files_.size()) read(files_[files_read_++]);
+  return contains(variables_, name);
 }
 
 std::vector<Place> KernelIndex::find(const Location& location) {

@@ -18,6 +18,8 @@ class KernelIndex {
   void add_file(const std::string& path);
   // One for each line. They have no pc.
   std::vector<Place> find(const Location& location);
+  // A __device__ or __constant__ one, by its name without a scope.
+  bool has_variable(const std::string& name);
 
  private:
   struct Module {
@@ -30,6 +32,7 @@ class KernelIndex {
   unsigned compute_capability_;
   Words files_;
   size_t files_read_ = 0;
+  Words variables_;
   std::list<Module> modules_;
 };
 

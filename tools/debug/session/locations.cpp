@@ -68,6 +68,9 @@ BreakpointRequest Session::request_at(const std::string& text) {
     const auto parts = explicit_parts(whole);
     if (!parts) return request;
     std::tie(file, rest) = *parts;
+    request.for_gdb =
+        fmt::format("{} --{} {}", file.empty() ? "" : "--source " + c_quoted(file),
+                    rest.find_first_of("+-0123456789") == 0 ? "line" : "function", c_quoted(rest));
   } else if (const size_t colon = file_colon(whole); colon != whole.npos) {
     file = unquoted(whole.substr(0, colon));
     rest = unquoted(whole.substr(colon + 1));
@@ -99,6 +102,12 @@ BreakpointRequest Session::request_at(const std::string& text) {
   if (line < 1) throw Error("Lines are counted from 1.");
   request.location = {file, static_cast<uint32_t>(line)};
   return request;
+}
+
+bool Session::may_be_on_device(const BreakpointRequest& request) {
+  return request.location &&
+         (!target_.has_host_code() || !debuggee_.has_gdb() || request.for_gdb.empty() ||
+          focus_.has_thread || !breakpoints_.index().find(*request.location).empty());
 }
 
 const Words& Session::source(const std::string& file) {

@@ -31,6 +31,9 @@ class Session final : public WindowSession {
   const CudaSettings& settings() const { return settings_; }
   // Called after a stop's text and before its record, with the breakpoints that were hit.
   std::function<void(const std::vector<uint32_t>&)> on_stop;
+  // These two put a value in the history, and do what `printf` does.
+  std::function<uint64_t(const Value&)> remember;
+  std::function<void(const std::string&)> print_message;
 
   void load(const std::string& file);
   void set_cuda(const std::string& name, const std::string& value);
@@ -68,6 +71,7 @@ class Session final : public WindowSession {
 
   // For a location as `break` takes it.
   BreakpointRequest request_at(const std::string& text);
+  bool may_be_on_device(const BreakpointRequest& request);
   std::vector<uint32_t> breakpoints_at(const Location& location);
   // Throws Error if the file cannot be had.
   const Words& source(const std::string& file);
@@ -98,6 +102,7 @@ class Session final : public WindowSession {
   void note_running();
   bool poll();
   bool travels_on(const Event& event);
+  bool only_prints(const std::vector<uint32_t>& hits);
   void report_host(Record stop);
   void report_device(const Event& event);
   void explain(const Event& event, const std::vector<Frame>& frames, Stop& stop);

@@ -49,11 +49,14 @@ struct Session::Stop {
 void Session::report_host(Record stop) {
   focus_ = {};
   announced_.reset();
-  current_place.reset();
+  if (!is_exit(stop)) current_place.reset();
   const bool is_load = breakpoints_.is_loading && stop["reason"].text == "solib-event";
   if (!is_exit(stop) && (!is_load || stop.results.has("added"))) breakpoints_.check_places();
   if (!is_load || stop.results.has("added")) set_loading(false);
-  if (is_load || breakpoints_.is_false_hit(stop)) {
+  // Otherwise `break LINE` would start from the loader's source.
+  if (is_load) debuggee_.ask(as_console_command("list main,main"));
+  if (is_load || breakpoints_.is_false_hit(stop) ||
+      only_prints({static_cast<uint32_t>(stop["bkptno"].number())})) {
     debuggee_.resume(Motion::kContinue, {}, "-exec-continue");
     return;
   }
@@ -73,6 +76,9 @@ void Session::report_host(Record stop) {
     if (stream.kind != '~') output_.write(stream);
   }
   std::string text = console_text(stop);
+  if (stop["reason"].text == "watchpoint-scope" && !contains(text, "deleted"))
+    text.insert(0, fmt::format("\nWatchpoint {} deleted because the program has left its block.\n",
+                               stop["wpnum"].text));
   // GDB numbers the places of a breakpoint even if only one is meant.
   const std::string name = fmt::format("reakpoint {}.{},", stop["bkptno"].text, stop["locno"].text);
   if (contains(text, name) && !hits.empty() && host_places(breakpoints_.at(hits[0])).size() == 1) {
@@ -82,7 +88,25 @@ void Session::report_host(Record stop) {
   finish_stop(std::move(stop), text, hits);
 }
 
+bool Session::only_prints(const std::vector<uint32_t>& hits) {
+  size_t printed = 0;
+  for (const uint32_t number : hits) {
+    if (!breakpoints_.all().contains(number) || breakpoints_.at(number).message.empty()) continue;
+    print_message(breakpoints_.at(number).message);
+    ++printed;
+  }
+  return printed == hits.size();
+}
+
 bool Session::travels_on(const Event& event) {
+  if (event.kind == Event::kBreakpoint) {
+    focus_ = event.focus;
+    // The core has ended a step there, so that one stops.
+    if (!only_prints(event.breakpoints) || travel_.motion != Motion::kContinue) return false;
+    focus_ = {};
+    debuggee_.resume(Motion::kContinue, {}, "-exec-continue");
+    return true;
+  }
   if (event.kind != Event::kStepped || (travel_.count <= 1 && !travel_.leaves_loop)) return false;
   const std::vector<Frame> frames = stopped_device().stack(event.focus.thread);
   const Place& place = frames.at(0).place;
@@ -170,7 +194,10 @@ void Session::explain(const Event& event, const std::vector<Frame>& frames, Stop
     case Event::kFinished:
       stop.fields = {{"reason", "function-finished"}};
       if (event.new_value.empty()) return;
-      stop.last = fmt::format("Value returned is {}\n", event.new_value);
+      stop.fields.emplace_back("gdb-result-var",
+                               fmt::format("${}", remember({.text = event.new_value})));
+      stop.last =
+          fmt::format("Value returned is {} = {}\n", stop.fields.back().text, event.new_value);
       stop.fields.emplace_back("return-value", event.new_value);
       return;
     case Event::kFault:
@@ -179,7 +206,7 @@ void Session::explain(const Event& event, const std::vector<Frame>& frames, Stop
                         ? "\nAssertion failed.\n"
                         : fmt::format("\nCUDA Exception: {}\n", event.exception_name);
       if (!frames.empty()) {
-        const Place& place = frames[0].place;
+        const Place& place = frames.at(focus_.frame).place;
         stop.before += fmt::format("The exception was triggered at PC {:#x} ({}:{})\n", place.pc,
                                    base_name(place.file), place.line);
       }

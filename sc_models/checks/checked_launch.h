@@ -94,6 +94,15 @@ inline bool is_consecutive(const ptx::Touch& touch) {
   return differences == 0;
 }
 
+// Whether all its lanes touch one address.
+inline bool is_uniform(const ptx::Touch& touch) {
+  const uint64_t first = touch.addresses[std::countr_zero(touch.lanes)];
+  uint64_t differences = 0;
+  ptx::for_each_lane(touch.lanes,
+                     [&](unsigned lane) { differences |= touch.addresses[lane] ^ first; });
+  return differences == 0;
+}
+
 // A check's own state for each resident block. It is used again as the block's objects are.
 template <class State>
 class PerBlock {

@@ -20,7 +20,7 @@ unsigned distance(const Record& a, const Record& b) {
   return a.block != b.block ? 2 : a.thread / ptx::kLanes != b.thread / ptx::kLanes;
 }
 
-// One of them writes.
+// One of them writes, and `a` is the earlier.
 bool need_order(const Record& a, const Record& b) {
   if (is_store(a.kind) && is_store(b.kind) && a.value == b.value) return false;
   // A loop of compare-and-swap starts from a plain read, which is only a guess.
@@ -28,8 +28,10 @@ bool need_order(const Record& a, const Record& b) {
     return false;
   if (!is_strong(a.kind) || !is_strong(b.kind)) return true;
   if (a.kind == kBlockAtomic || b.kind == kBlockAtomic) return a.block != b.block;
-  return std::min(a.kind, b.kind) == kVolatileData && std::max(a.kind, b.kind) == kVolatileWrite &&
-         distance(a, b) > 0;
+  if (distance(a, b) == 0) return false;
+  // Where threads wait for each other, a reader needs no fence before it lets the writer go on.
+  if (a.kind == kVolatileData) return b.kind == kVolatileWrite;
+  return a.kind == kVolatileWrite && b.kind >= kVolatileData && b.kind <= kVolatileWrite;
 }
 
 const char* name_of(const Record& record) {
@@ -37,6 +39,7 @@ const char* name_of(const Record& record) {
                                  "read",
                                  "write",
                                  "atomic or volatile read",
+                                 "volatile read",
                                  "volatile read",
                                  "volatile write",
                                  "atomic write",
@@ -113,7 +116,8 @@ class Comparison {
       compare(record, Plane::kReads, cell);
       compare(record, Plane::kOtherReads, cell);
     }
-    if (kPlane != Plane::kStrong || record.kind == kBlockAtomic) {
+    if (kPlane != Plane::kStrong || record.kind == kBlockAtomic ||
+        (record.kind == kVolatileWrite && !visit_.may_wait)) {
       compare(record, Plane::kStrong, cell);
       compare(record, Plane::kOtherStrong, cell);
     }

@@ -20,6 +20,7 @@ struct Visit {
   const LaneValues& values;
   // A strong access that uses what it reads, and so comes after the strong writes so far.
   bool observes;
+  bool may_wait;  // Something in the kernel, on a volatile or atomic value.
 };
 
 void find_conflicts(const Visit& visit);

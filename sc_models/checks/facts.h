@@ -55,9 +55,13 @@ struct OpFacts {
   uint8_t computed = 0;          // it is not merely copied;
   uint8_t certain = 0;           // no condition stands between it and its use.
   bool is_in_aggregate = false;  // The load seems to be part of the copy of a structure.
+  bool copies_element = false;   // It is copied in pieces so alike that none can be padding.
+  bool is_used_here = false;     // For an atomic or a call: its function does more than return it.
   bool takes_result = false;     // It joins the first words that a call has returned.
   bool is_volatile = false;
   bool decides_nothing = false;  // For a volatile load: nothing can be waiting on its value.
+  bool only_ranks = false;       // Likewise, but for comparisons with other volatile values.
+  bool is_relayed = false;       // It goes into shared memory as it is.
   bool is_aligned = false;       // For a barrier: all threads must use this very one.
   bool is_mbarrier = false;
   bool is_guarded = false;

@@ -15,7 +15,8 @@ enum class Touched : uint8_t {
   kRead,
   kWrite,
   kStrongRead,
-  kVolatileData,  // A volatile read that cannot be waiting for anything.
+  kVolatileData,     // A volatile read that cannot be waiting for anything.
+  kVolatilePayload,  // One that is not waiting, though others in its kernel may be.
   kVolatileWrite,
   kStrongWrite,
   kAtomic,

@@ -13,14 +13,6 @@ using ptx::Space;
 // A structure's padding has a member within the same so many aligned bytes.
 constexpr unsigned kPaddingReach = 16;
 
-bool is_uniform(const ptx::Touch& touch) {
-  const uint64_t first = touch.addresses[std::countr_zero(touch.lanes)];
-  uint64_t differences = 0;
-  ptx::for_each_lane(touch.lanes,
-                     [&](unsigned lane) { differences |= touch.addresses[lane] ^ first; });
-  return differences == 0;
-}
-
 class InitCheck : public ptx::Watcher {
  public:
   explicit InitCheck(CheckedLaunch& run) : run_(run) {}
@@ -135,7 +127,9 @@ class InitCheck : public ptx::Watcher {
     const uint32_t bytes = touch.bytes_of(lane);
     const bool writes = touch.access.kind != AccessKind::kLoad;
     uint64_t written = 0;
-    bool may_be_padding = true;
+    const uint32_t position = run_.position_of(op);
+    // Libraries copy structures as bytes or words.
+    bool may_be_padding = !run_.facts[position].copies_element || run_.places.is_library(position);
     if (space_of(address) == Space::kLocal) {
       const std::span<LaneMask> local = local_bytes(warp, address, bytes);
       if (local.empty()) return;
@@ -144,14 +138,18 @@ class InitCheck : public ptx::Watcher {
         if (writes) local[i] |= 1U << lane;
       }
       // With -G, the toolkit's headers pass on many variables that have no value yet.
-      if (run_.places.is_library(run_.position_of(op))) return;
+      if (run_.places.is_library(position)) return;
+      may_be_padding = may_be_padding || op.access.space == Space::kGeneric;
     } else {
       const Spot spot = find(block, address);
       if (spot.bits == nullptr) return;
       written = spot.bits->get(spot.offset, bytes);
       if (written == low_bits(bytes)) return;
-      may_be_padding = spot.bits->get(spot.offset & -uint64_t{kPaddingReach}, kPaddingReach) != 0;
+      may_be_padding = may_be_padding &&
+                       spot.bits->get(spot.offset & -uint64_t{kPaddingReach}, kPaddingReach) != 0;
       if (writes) spot.bits->set(spot.offset, bytes);
+      // CUB reads past the end of a partial tile, and ignores what it gets.
+      if (!writes && spot.bits == &block.shared && run_.places.is_cubs(position)) return;
     }
     if (!matters(op, touch, written, may_be_padding)) return;
     const Site site = run_.site_of(warp, op, lane);
@@ -181,7 +179,8 @@ class InitCheck : public ptx::Watcher {
     // A vector may reach past what the thread goes on to use.
     const unsigned size = access.bytes / access.elements;
     for (unsigned i = 0; i < access.elements; ++i) {
-      const bool is_needed = (facts.computed & facts.certain) >> i & 1;
+      const bool is_needed = ((facts.computed & facts.certain) >> i & 1) != 0 ||
+                             (facts.copies_element && !may_be_padding);
       if (is_needed && (written >> i * size & low_bits(size)) == 0) return true;
     }
     return false;

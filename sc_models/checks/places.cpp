@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "ptx_frontend/library_header.h"
 #include "sc_models/config/spelling.h"
 
 namespace heddle::checks {
@@ -14,6 +15,25 @@ Places::Places(const ptx::Kernel& kernel)
     : code_(*kernel.code), symbols_(kernel, 0), is_users_(code_.steps.size()) {
   for (uint32_t position = 0; position < is_users_.size(); ++position)
     is_users_[position] = users_scope(position) < symbols_.scopes(position).size();
+  const bool is_cubs_kernel =
+      kernel.name.starts_with("_ZN3cub") || kernel.name.starts_with("_ZN6thrust");
+  std::map<std::pair<uint32_t, uint32_t>, Author> known;  // By scope and file.
+  for (uint32_t position = 0; position < is_users_.size(); ++position) {
+    const std::vector<debug::Scope>& scopes = symbols_.scopes(position);
+    const debug::Scope scope = scopes.empty() ? debug::Scope{} : scopes.front();
+    const auto [author, is_new] = known.try_emplace({scope.id, scope.file});
+    if (is_new) author->second = author_of(position, is_cubs_kernel);
+    authors_.push_back(author->second);
+  }
+}
+
+Places::Author Places::author_of(uint32_t position, bool is_cubs_kernel) const {
+  const debug::Place place = symbols_.place(position, 0);
+  if (is_cubs_kernel && place.file == place.ptx_file) return kCub;
+  // With -G, some inlined code has a header's lines but no scope of its own.
+  if (users_scope(position) == 0 && !ptx::is_library_header(place.file)) return kUser;
+  const auto is_in = [&](const char* folder) { return place.file.find(folder) != place.file.npos; };
+  return is_cubs_kernel || is_in("/cub/") || is_in("/thrust/") ? kCub : kLibrary;
 }
 
 size_t Places::users_scope(uint32_t position) const {

@@ -20,11 +20,16 @@ class Places {
   }
   // "source.cu:12", or the PTX line if there is no line table.
   std::string text(uint32_t position) const;
-  bool is_library(uint32_t position) const { return users_scope(position) != 0; }
+  bool is_library(uint32_t position) const { return authors_[position] != kUser; }
+  // Or Thrust's.
+  bool is_cubs(uint32_t position) const { return authors_[position] == kCub; }
   // False if the source of the functions around it is at hand, and has no return statement.
   bool may_return(uint32_t position) const;
 
  private:
+  enum Author : uint8_t { kUser, kLibrary, kCub };
+
+  Author author_of(uint32_t position, bool is_cubs_kernel) const;
   // The innermost, or the count of scopes if all are a library's.
   size_t users_scope(uint32_t position) const;
   bool may_return(uint32_t position, size_t scope) const;
@@ -33,6 +38,7 @@ class Places {
   const ptx::Code& code_;
   const debug::Symbols symbols_;
   std::vector<uint8_t> is_users_;
+  std::vector<Author> authors_;
   mutable std::map<uint32_t, bool> returns_;  // By scope.
 };
 

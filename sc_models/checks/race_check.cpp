@@ -14,7 +14,8 @@ using ptx::LaneMask;
 using ptx::Space;
 using ptx::StepKind;
 
-Touched kind_of(const ptx::Access& access, const OpFacts& facts, bool may_wait) {
+// For a volatile read it is only the most lenient kind.
+Touched kind_of(const ptx::Access& access, const OpFacts& facts) {
   const bool is_plain = access.ordering == ptx::Ordering::kWeak;
   if (access.kind == AccessKind::kAtomic) {
     if (access.scope == ptx::Scope::kBlock && access.space != Space::kShared)
@@ -26,8 +27,7 @@ Touched kind_of(const ptx::Access& access, const OpFacts& facts, bool may_wait) 
     if (is_plain) return Touched::kWrite;
     return facts.is_volatile ? Touched::kVolatileWrite : Touched::kStrongWrite;
   }
-  if (is_plain) return Touched::kRead;
-  return facts.decides_nothing && !may_wait ? Touched::kVolatileData : Touched::kStrongRead;
+  return is_plain ? Touched::kRead : Touched::kStrongRead;
 }
 
 void find_values(const ptx::Op& op, const ptx::StepInfo& step, const ptx::Context& context,
@@ -96,16 +96,16 @@ class RaceCheck : public ptx::Watcher {
   // At cycle level an access may see what was issued after it.
   void loaded(ptx::Warp& warp, const ptx::WarpAccess& access) override {
     const ptx::StepInfo& step = run_.code.steps[run_.position_of(*access.op)];
-    if (!observes(step)) return;
+    const auto* const frame = static_cast<const Frame*>(access.frame);
+    if (!observes(step, frame)) return;
     BlockOrder& order = blocks_[warp].order;
-    const uint32_t position =
-        run_.places.users_position(step.position, static_cast<const Frame*>(access.frame));
+    const uint32_t position = run_.places.users_position(step.position, frame);
     ptx::for_each_lane(access.request.lanes & ~access.local, [&](unsigned lane) {
       const uint64_t address = access.request.addresses[lane];
       if (has_fences_) order.acquire(warp.context().warp_index, address, releases_);
       // The time of its issue is not kept, and the earliest raises no false alarm.
       Record own = {.block = order.block(), .thread = thread_of(warp, lane), .position = position};
-      if (step.access.kind == AccessKind::kAtomic) own.kind = kind_of(step.access, {}, true);
+      if (step.access.kind == AccessKind::kAtomic) own.kind = kind_of(step.access, {});
       global_.page_of(address).replace_strong(address, step.access.bytes, own);
     });
   }
@@ -185,9 +185,28 @@ class RaceCheck : public ptx::Watcher {
   }
 
   // It is a strong access whose value may tell the thread of others' work.
-  bool observes(const ptx::StepInfo& step) const {
-    return step.returns_data && step.access.ordering != ptx::Ordering::kWeak &&
-           (may_wait_ || !run_.facts[step.position].decides_nothing);
+  bool observes(const ptx::StepInfo& step, const Frame* frame) const {
+    if (!step.returns_data || step.access.ordering == ptx::Ordering::kWeak) return false;
+    const OpFacts* facts = &run_.facts[step.position];
+    if (step.access.kind != AccessKind::kAtomic) return may_wait_ || !facts->decides_nothing;
+    // With -G an atomic is in a function, and only the callers show whether its value is used.
+    for (; !facts->is_used_here; frame = frame->caller) {
+      if (facts->used == 0 || frame == nullptr || frame->caller == nullptr) return false;
+      facts = &run_.facts[run_.position_of(*frame->call)];
+    }
+    return true;
+  }
+
+  // Tells volatile reads of data from those of flags.
+  Touched refine(Touched kind, const OpFacts& facts, const ptx::Touch& touch) const {
+    if (kind != Touched::kStrongRead || !facts.only_ranks || touch.lanes == 0) return kind;
+    if (facts.decides_nothing && !may_wait_) return Touched::kVolatileData;
+    // One thread may poll a flag for its block.
+    if (facts.decides_nothing)
+      return facts.is_relayed && is_uniform(touch) ? kind : Touched::kVolatilePayload;
+    const bool is_shared =
+        space_of(touch.addresses[std::countr_zero(touch.lanes)]) == Space::kShared;
+    return is_shared && !is_uniform(touch) ? Touched::kVolatileData : kind;
   }
 
   void visit(const ptx::Warp& warp, const ptx::Op& op, const ptx::StepInfo& step, Block& block,
@@ -200,13 +219,14 @@ class RaceCheck : public ptx::Watcher {
     const Record record = {
         .block = block.order.block(),
         .time = is_pending ? kPending : block.order.now(),
-        .kind = kind_of(touch.access, facts, may_wait_),
+        .kind = refine(kind_of(touch.access, facts), facts, touch),
         .thread = thread_of(warp, 0),
         .position = run_.places.users_position(step.position, warp.running().frame)};
+    const bool learns = observes(step, warp.running().frame);
     if (has_fences_ && touch.access.ordering != ptx::Ordering::kWeak)
-      synchronise(warp, step, block.order, touch);
+      synchronise(warp, step, block.order, touch, learns);
     find_conflicts(
-        {run_, warp, touch, block.order, block.shared, global_, record, values, observes(step)});
+        {run_, warp, touch, block.order, block.shared, global_, record, values, learns, may_wait_});
     if (!is_pending) return;
     ptx::for_each_lane(touch.lanes, [&](unsigned lane) {
       Copies& copies = block.copies[thread_of(warp, lane)];
@@ -215,7 +235,7 @@ class RaceCheck : public ptx::Watcher {
   }
 
   void synchronise(const ptx::Warp& warp, const ptx::StepInfo& step, BlockOrder& order,
-                   const ptx::Touch& touch) {
+                   const ptx::Touch& touch, bool acquires) {
     const unsigned index = warp.context().warp_index;
     const bool writes = touch.access.kind != AccessKind::kLoad;
     if (writes && run_.facts[step.position].is_mbarrier) order.fence(index, touch.lanes, false);
@@ -223,7 +243,7 @@ class RaceCheck : public ptx::Watcher {
     ptx::for_each_lane(touch.lanes, [&](unsigned lane) {
       const uint64_t address = touch.addresses[lane];
       if (std::exchange(previous, address) == address) return;
-      if (observes(step)) order.acquire(index, address, releases_);
+      if (acquires) order.acquire(index, address, releases_);
       if (writes)
         order.release(index, address, space_of(address) == Space::kGlobal ? &releases_ : nullptr);
     });

@@ -1,9 +1,12 @@
 // Planted bugs for --check. `bugs NAME` runs one, whose guilty lines end in a comment with its
 // name. `bugs` alone runs the correct twin of each, and other correct code that looks suspicious.
 // With a second argument it aborts at the end.
+#include <cooperative_groups.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <cub/block/block_merge_sort.cuh>
 #include <vector>
 
 struct Pair {

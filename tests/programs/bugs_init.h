@@ -85,3 +85,109 @@ CORRECT(padding) {
   set_members<<<1, 32>>>(items);
   copy_whole<<<1, 32>>>(items, blank<Padded>(32), blank(32));
 }
+
+template <class T>
+T* zeros_but_the_last(size_t count, bool is_left_blank) {
+  T* array = blank<T>(count);
+  cudaMemset(array, 0, (count - is_left_blank) * sizeof(T));
+  return array;
+}
+
+template <class T>
+__global__ void copy_alone(const T* in, T* out, int count) {
+#pragma unroll 4
+  for (int i = 0; i < count; ++i) out[i] = in[i];  // unrolled_copy unrolled_bytes
+}
+PLANT(unrolled_copy) { copy_alone<<<1, 1>>>(zeros_but_the_last<int>(12, kBug), blank(12), 12); }
+PLANT(unrolled_bytes) {
+  copy_alone<<<1, 1>>>(zeros_but_the_last<char>(12, kBug), blank<char>(12), 12);
+}
+
+__global__ void copy_text(const char* in, char* out) {
+  out[TID] = in[TID];  // blank_byte
+}
+PLANT(blank_byte) { copy_text<<<1, 24>>>(zeros_but_the_last<char>(24, kBug), blank<char>(24)); }
+
+__global__ void copy_by_bytes(const Padded* in, Padded* out, size_t bytes) {
+  memcpy(out, in, sizeof(Padded));
+  memcpy(out + 1, in, bytes);
+}
+CORRECT(padding_in_memcpy) {
+  Padded* items = blank<Padded>(2);
+  set_members<<<1, 2>>>(items);
+  copy_by_bytes<<<1, 1>>>(items, blank<Padded>(3), 2 * sizeof(Padded));
+}
+
+struct Gapped {
+  int count;
+  double weight;
+};
+__global__ void set_gapped(Gapped* items) {
+  items[TID].count = TID;
+  items[TID].weight = 1;
+}
+CORRECT(padding_of_a_word) {
+  Gapped* items = blank<Gapped>(8);
+  set_gapped<<<1, 8>>>(items);
+  copy_alone<<<1, 1>>>(items, blank<Gapped>(8), 8);
+}
+
+__global__ void stage_gapped(const int* words, double* out) {
+  __shared__ Gapped staged[8];
+  staged[TID] = reinterpret_cast<const Gapped*>(words)[TID];
+  __syncthreads();
+  out[TID] = staged[7 - TID].count * staged[7 - TID].weight;
+}
+CORRECT(padding_behind_a_cast) {
+  Gapped* items = blank<Gapped>(8);
+  set_gapped<<<1, 8>>>(items);
+  stage_gapped<<<1, 8>>>(reinterpret_cast<int*>(items), blank<double>(8));
+}
+
+struct Interval {
+  int first;
+  int last;
+};
+__global__ void lengths(const Interval* spans, int* out) {
+  const Interval span = spans[TID];  // blank_member
+  out[TID] = span.last - span.first;
+}
+PLANT(blank_member) {
+  lengths<<<1, 8>>>(reinterpret_cast<Interval*>(zeros_but_the_last<int>(16, kBug)), blank(8));
+}
+
+__global__ void spill(int* out, int written) {
+  int squares[8];
+  for (int i = 0; i < written; ++i) squares[i] = i * i;
+#pragma unroll
+  for (int i = 0; i < 8; ++i) out[i] = squares[i];  // copied_local
+}
+PLANT(copied_local) { spill<<<1, 1>>>(blank(8), kBug ? 7 : 8); }
+
+__global__ void classify(int* out, int written) {
+  __shared__ int tile[32];
+  if (TID < written) tile[TID] = TID;
+  __syncthreads();
+  out[TID] = tile[31 - TID] == 7 ? 10 : 20;  // only_compared
+}
+PLANT(only_compared) { classify<<<1, 32>>>(blank(32), kBug ? 31 : 32); }
+
+__global__ void reserve_together(int* next, int* out) {
+  const auto group = cooperative_groups::coalesced_threads();
+  int first;
+  if (group.thread_rank() == 0) first = atomicAdd(next, group.size());
+  out[group.shfl(first, 0) + group.thread_rank()] = TID;
+}
+CORRECT(value_of_one_lane) { reserve_together<<<1, 64>>>(zeros(1), blank(64)); }
+
+struct Ascending {
+  __device__ bool operator()(int a, int b) const { return a < b; }
+};
+__global__ void sort_in_block(int* out) {
+  using Sort = cub::BlockMergeSort<int, 32, 2>;
+  __shared__ Sort::TempStorage room;
+  int keys[2] = {TID * 7 % 32, TID * 5 % 32};
+  Sort(room).Sort(keys, Ascending());
+  out[TID] = keys[0] + keys[1];
+}
+CORRECT(merge_sort) { sort_in_block<<<1, 32>>>(blank(32)); }

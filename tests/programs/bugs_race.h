@@ -194,3 +194,58 @@ __global__ void split_barrier(int* out) {
   out[TID] = tile[63 - TID];  // after_arriving
 }
 PLANT(after_arriving) { split_barrier<kBug><<<1, 64>>>(blank(64)); }
+
+template <bool kBug>
+__global__ void count_and_read(int* total, int* out) {
+  atomicAdd(total, 1);  // read_after_atomics
+  if (!kBug) __syncthreads();
+  if (TID == 63) *out = *total;  // read_after_atomics
+}
+PLANT(read_after_atomics) { count_and_read<kBug><<<1, 64>>>(zeros(1), blank(1)); }
+
+template <bool kBug>
+__global__ void gather_parts(volatile int* parts, unsigned* done, int* out) {
+  parts[blockIdx.x] = GID + 1;  // unfenced_volatile
+  if (!kBug) __threadfence();
+  if (atomicInc(done, 3) == 2) *out = parts[0] + parts[1] + parts[2];  // unfenced_volatile
+}
+PLANT(unfenced_volatile) { gather_parts<kBug><<<3, 1>>>(zeros(3), zeros<unsigned>(1), blank(1)); }
+
+template <bool kBug>
+__global__ void post(volatile int* letter, volatile int* flag, int* out) {
+  if (blockIdx.x == 0) {
+    *letter = 5;  // volatile_message
+    if (!kBug) __threadfence();
+    *flag = 1;
+  } else {
+    while (*flag == 0) continue;
+    *out = *letter;  // volatile_message
+  }
+}
+PLANT(volatile_message) { post<kBug><<<2, 1>>>(zeros(1), zeros(1), blank(1)); }
+
+__global__ void poll_for_the_block(volatile int* flag, int* count) {
+  __shared__ int seen;
+  if (GID == 0) *flag = atomicAdd(count, 1) + 1;
+  for (bool is_set = false; !is_set;) {
+    if (TID == 0) seen = *flag;
+    __syncthreads();
+    is_set = seen != 0;
+    __syncthreads();
+  }
+}
+CORRECT(one_thread_polls) { poll_for_the_block<<<2, 64>>>(zeros(1), zeros(1)); }
+
+template <bool kBug>
+__global__ void keep_larger(int* out) {
+  __shared__ volatile int best[64];
+  best[TID] = TID * 3;  // volatile_maximum
+  if (!kBug) __syncthreads();
+  if (TID < 32 && best[TID + 32] > best[TID]) out[TID] = 1;  // volatile_maximum
+}
+PLANT(volatile_maximum) { keep_larger<kBug><<<1, 64>>>(blank(32)); }
+
+__global__ void sign(volatile int* owner, int step) {
+  *owner = 1 + GID * step;  // volatile_values
+}
+PLANT(volatile_values) { sign<<<3, 1>>>(zeros(1), kBug); }

@@ -175,6 +175,7 @@ Console::Console(Session& session)
     : session_(session), out_(session.output()), evaluator_(session) {
   session.remember = [this](const Value& value) { return evaluator_.remember(value); };
   session.print_message = [this](const std::string& arguments) { execute("printf " + arguments); };
+  session.note_host_value = [this](uint64_t number) { evaluator_.note_host_value(number); };
   session.on_stop = [this](const std::vector<uint32_t>& hits) {
     last_hits_ = hits;
     listing_ = {};

@@ -172,9 +172,10 @@ void Session::move(const Travel& travel, const std::string& host_command) {
       configure();
     }
   }
-  show(debuggee_.resume(travel_.motion, focus_,
-                        focus_.has_thread ? "-exec-continue" : host_command));
+  const Record result =
+      debuggee_.resume(travel_.motion, focus_, focus_.has_thread ? "-exec-continue" : host_command);
   if (is_running()) note_running();
+  show(result);
 }
 
 void Session::note_running() {

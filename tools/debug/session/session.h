@@ -34,6 +34,8 @@ class Session final : public WindowSession {
   // These two put a value in the history, and do what `printf` does.
   std::function<uint64_t(const Value&)> remember;
   std::function<void(const std::string&)> print_message;
+  // GDB has put a returned value in the history, under that number.
+  std::function<void(uint64_t)> note_host_value;
 
   void load(const std::string& file);
   void set_cuda(const std::string& name, const std::string& value);

@@ -65,6 +65,8 @@ void Session::report_host(Record stop) {
          {stand_in_frame(false), {"thread-id", "1"}, {"stopped-threads", "all"}})
       stop.results.set(field);
   }
+  if (stop.results.has("gdb-result-var"))
+    note_host_value(number_from(stop["gdb-result-var"].text.substr(1)));
   if (is_exit(stop)) exit_status_ = status_of(stop);
   std::vector<uint32_t> hits;
   if (breakpoints_.all().contains(stop["bkptno"].number())) hits.push_back(stop["bkptno"].number());

@@ -13,7 +13,7 @@ std::string mask_text(const std::set<int64_t>& bits, size_t digits) {
   if (!bits.empty()) digits = std::max<size_t>(digits, *bits.rbegin() / 4 + 1);
   std::string text(digits, '\0');
   for (const int64_t bit : bits) text[digits - 1 - bit / 4] |= 1 << bit % 4;
-  for (char& digit : text) digit = "0123456789abcdef"[static_cast<size_t>(digit)];
+  for (char& digit : text) digit = "0123456789abcdef"[static_cast<uint8_t>(digit)];
   return text.insert(0, "0x");
 }
 

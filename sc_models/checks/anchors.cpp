@@ -53,22 +53,21 @@ void Anchors::select(const ptx::Warp& warp, const Sources& roots) {
 void Anchors::collect(const ptx::Warp& warp, const Sources& roots, const Frame& frame) {
   const Objects& objects = run_.objects;
   for (const Source& root : roots) {
-    const uint64_t identity = uint64_t{root.id} << 8 | root.kind;
     if (root.kind == Source::kParameter) {
       const uint64_t pointer = objects.parameter(root.id);
-      candidates_.push_back({{objects.given(pointer), pointer, identity}});
+      candidates_.push_back({{objects.given(pointer), pointer, root}});
     } else if (root.kind == Source::kVariable) {
-      candidates_.push_back({{objects.variable(root.id), 0, identity, true}});
+      candidates_.push_back({{objects.variable(root.id), 0, root, true}});
     } else if (root.kind == Source::kLocal) {
       is_fixed_ = is_fixed_ && frame.caller == nullptr;
-      candidates_.push_back({{objects.local(root.id, frame), 0, identity, true}});
+      candidates_.push_back({{objects.local(root.id, frame), 0, root, true}});
     } else if (root.kind == Source::kArgument) {
       is_fixed_ = false;
       collect(warp, run_.facts[run_.position_of(*frame.call)].arguments[root.id], *frame.caller);
     } else {
       is_fixed_ = false;
       const Kept& kept = kept_by(warp)[root.id];
-      if (kept.call == &frame.stack) candidates_.push_back({{.identity = identity}, &kept});
+      if (kept.call == &frame.stack) candidates_.push_back({{.source = root}, &kept});
     }
   }
 }

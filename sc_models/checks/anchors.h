@@ -6,9 +6,9 @@
 namespace heddle::checks {
 
 struct Anchor {
-  Object object;          // None if no one pointer is known.
-  uint64_t pointer = 0;   // It points into the object.
-  uint64_t identity = 0;  // Of its Source.
+  Object object;         // None if no one pointer is known.
+  uint64_t pointer = 0;  // It points into the object.
+  Source source;
   bool is_named = false;  // The code names the variable, so nothing else can be meant.
 };
 

@@ -44,10 +44,10 @@ std::string CheckedLaunch::describe(const Site& site) const {
                      fmt::join(ptx::coordinates(site.thread, launch.block), ","));
 }
 
-std::string CheckedLaunch::describe(ptx::AccessKind kind, uint64_t bytes, uint64_t address) {
+std::string CheckedLaunch::describe(ptx::AccessKind kind, uint64_t bytes, ptx::Space space) {
   constexpr std::array kNames = {"read", "write", "atomic"};
   return fmt::format("{} of {} of {} memory", kNames[static_cast<size_t>(kind)],
-                     counted(bytes, "byte"), name_of(space_of(address)));
+                     counted(bytes, "byte"), full_name_of(space));
 }
 
 uint64_t& CheckedLaunch::tally(const Key& key) {

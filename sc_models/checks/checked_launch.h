@@ -48,7 +48,10 @@ class CheckedLaunch {
   // As in "at a.cu:3 by block (0,0,0), thread (1,0,0)".
   std::string describe(const Site& site) const;
   // As in "read of 4 bytes of global memory".
-  static std::string describe(ptx::AccessKind kind, uint64_t bytes, uint64_t address);
+  static std::string describe(ptx::AccessKind kind, uint64_t bytes, ptx::Space space);
+  static std::string describe(ptx::AccessKind kind, uint64_t bytes, uint64_t address) {
+    return describe(kind, bytes, space_of(address));
+  }
 
   // `problem` is a literal, such as "memory: use after free". Findings are the same if it and their
   // lines are, and `explain` gives the text of the first: a line or two, which name the sites.

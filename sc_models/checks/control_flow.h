@@ -21,8 +21,12 @@ class ControlFlow {
 
   // Whether a thread can go from `point` to `later`, and never back. False where that is not known.
   bool lies_beyond(const Point& later, const Point& point);
+  // For each op, whether it is a branch of which only one side leads to a barrier or collective.
+  std::vector<bool> find_partings() const;
 
  private:
+  template <class Visit>
+  void for_each_successor(uint32_t at, Visit visit) const;
   bool leads(uint32_t from, uint32_t to);
 
   const ptx::Code& code_;

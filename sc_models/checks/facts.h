@@ -49,6 +49,7 @@ enum class Meeting : uint8_t { kOther, kBarrier, kUp, kDown, kButterfly, kIndex 
 struct OpFacts {
   std::array<Sources, 2> roots;    // Of the address of each ptx::Touch, or of what it returns.
   std::vector<Sources> arguments;  // Of each word that a call passes.
+  Sources compared;                // Two pointers may be the bounds of a range here.
   // A bit for each result:
   uint8_t kept = 0;              // some address derives from it;
   uint8_t used = 0;              // something reads it;
@@ -97,7 +98,8 @@ struct FunctionView {
   std::vector<Line> lines;  // One for each op, from `code.entry`.
 };
 
-// pointers.cpp: fills `roots`, `arguments` and `kept`, and returns the stack's variables.
+// pointers.cpp: fills `roots`, `arguments`, `compared` and `kept`, and returns the stack's
+// variables.
 std::vector<StackObject> trace_pointers(const FunctionView& function, std::vector<OpFacts>& ops);
 // uses.cpp: fills what is known of the results' uses.
 void trace_uses(const FunctionView& function, std::vector<OpFacts>& ops);

@@ -6,7 +6,7 @@
 #include "ptx_frontend/exec/fault_text.h"
 #include "ptx_frontend/exec/heap.h"
 #include "ptx_frontend/exec/region.h"
-#include "sc_models/checks/anchors.h"
+#include "sc_models/checks/far_pointers.h"
 
 namespace heddle::checks {
 namespace {
@@ -91,11 +91,11 @@ class MemoryCheck : public ptx::Watcher {
     ptx::Slot base;
   };
 
-  // A pointer may lie outside the object that it is meant for: an end does, and so does the base of
-  // an array that counts from 1. So an access to another object is a finding only once the pointer
-  // has also been used for the one that it points into.
+  // If a pointer may be meant for another object, an access there is a finding only once the
+  // pointer has also been used for the one that it points into.
   struct Habit {
     uint64_t object = 0;
+    uint64_t other_object = 0;  // The latest that it may be meant for.
     bool is_used_inside = false;
     std::map<uint32_t, std::pair<Site, std::string>> strays;  // By position.
   };
@@ -156,16 +156,19 @@ class MemoryCheck : public ptx::Watcher {
     const Site site = run_.site_of(access.warp, access.op, lane);
     const auto explain = [&] {
       const Object named = meant ? meant : reached ? reached : run_.objects.nearest(address, frame);
-      std::string text = fmt::format(
-          "{} {}\n{}", CheckedLaunch::describe(access.touch.access.kind, bytes, address),
-          run_.describe(site), run_.objects.locate(address, named));
+      const ptx::Space space = named.space == ptx::Space::kConst ? named.space : space_of(address);
+      std::string text =
+          fmt::format("{} {}\n{}", CheckedLaunch::describe(access.touch.access.kind, bytes, space),
+                      run_.describe(site), run_.objects.locate(address, named));
+      if (named.holds(address) && !named.holds(address, bytes)) {
+        text += fmt::format("\nthe access goes {} past its end",
+                            counted(address + bytes - named.start - named.bytes, "byte"));
+      }
       if (reached && reached.start != named.start)
         text += fmt::format("\nit lands in {}", run_.objects.describe(reached));
       return text;
     };
-    const bool is_certain =
-        !is_allowed || anchor.is_named || (anchor.pointer == meant.start && address > meant.start);
-    if (is_certain || habit_of(anchor).is_used_inside) {
+    if (!is_allowed || !is_excused(anchor, reached, access.touch)) {
       reported_.insert(&access.op);
       run_.report(reached.is_freed() && !meant ? "memory: use after free" : kOutOfBounds, site,
                   site.position, explain);
@@ -175,8 +178,17 @@ class MemoryCheck : public ptx::Watcher {
     return {};
   }
 
+  bool is_excused(const Anchor& anchor, const Object& reached, const ptx::Touch& touch) {
+    Habit& habit = habit_of(anchor);
+    if (habit.is_used_inside) return false;
+    if (habit.other_object != reached.start && !may_be_meant_for(run_, anchor, reached, touch))
+      return false;
+    habit.other_object = reached.start;
+    return true;
+  }
+
   Habit& habit_of(const Anchor& anchor) {
-    Habit& habit = habits_[anchor.identity];
+    Habit& habit = habits_[uint64_t{anchor.source.id} << 8 | anchor.source.kind];
     if (habit.object != anchor.object.start) habit = {anchor.object.start};
     return habit;
   }

@@ -158,8 +158,7 @@ std::string Objects::describe(const Object& object) const {
     const std::string name = object.name.empty()
                                  ? "a variable"
                                  : fmt::format("the variable '{}'", short_name(object.name));
-    return fmt::format("{} ({} of {} memory)", name, size,
-                       object.space == Space::kConst ? "constant" : name_of(object.space));
+    return fmt::format("{} ({} of {} memory)", name, size, full_name_of(object.space));
   }
   const Allocation& allocation = *object.allocation;
   std::string text = fmt::format("the allocation of {} at {:#x}", size, object.start);
@@ -180,6 +179,9 @@ std::string Objects::locate(uint64_t address, const Object& object) const {
   if (!object || object.kind == Object::kUnchecked) {
     return fmt::format("address {:#x}{}", shown, object ? "" : " is in no allocation or variable");
   }
+  // An offset in shared or local memory has 32 bits, and wraps round below 0.
+  if (space_of(address) != Space::kGlobal && space_of(address) == space_of(object.start))
+    address = object.start + static_cast<int32_t>(address - object.start);
   const bool is_inside = object.holds(address);
   return fmt::format(
       "address {:#x} is {} {} {}", shown,

@@ -19,6 +19,10 @@ inline ptx::Space space_of(uint64_t address) {
                                                            : ptx::Space::kGlobal;
 }
 
+inline std::string_view full_name_of(ptx::Space space) {
+  return space == ptx::Space::kConst ? "constant" : name_of(space);
+}
+
 struct Object {
   enum Kind : uint8_t {
     kNone,

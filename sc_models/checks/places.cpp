@@ -3,11 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 
 #include "ptx_frontend/library_header.h"
-#include "sc_models/config/spelling.h"
 
 namespace heddle::checks {
 
@@ -56,40 +53,48 @@ std::string Places::text(uint32_t position) const {
   return fmt::format("{}:{}", place.file, place.line);
 }
 
-bool Places::may_return(uint32_t position) const {
+bool Places::may_return(uint32_t position, std::optional<uint32_t> branch) const {
   if (is_users_[position] == 0) return true;
   for (size_t i = users_scope(position); i < symbols_.scopes(position).size(); ++i) {
-    const auto [known, is_new] = returns_.try_emplace(symbols_.scopes(position)[i].id);
-    if (is_new) known->second = may_return(position, i);
-    if (known->second) return true;
+    const debug::Scope& scope = symbols_.scopes(position)[i];
+    const auto [known, is_new] = functions_.try_emplace({scope.id, scope.line});
+    Function& function = known->second;
+    if (is_new) function = read_function(position, i);
+    if (!function.returns) return true;
+    const uint32_t reached = branch ? line_in(scope, *branch) : 0;
+    for (const Return& early : *function.returns) {
+      // A compiler may have merged its condition into a later branch.
+      const bool has_own_branch = function.branches.lower_bound(early.condition) !=
+                                  function.branches.upper_bound(early.line);
+      if (early.line >= std::min(reached, scope.line) || !has_own_branch) return true;
+    }
   }
   return false;
 }
 
-bool Places::may_return(uint32_t position, size_t scope) const {
+uint32_t Places::line_in(const debug::Scope& scope, uint32_t position) const {
+  for (const debug::Scope& other : symbols_.scopes(position)) {
+    if (other.id == scope.id && other.file == scope.file) return other.line;
+  }
+  return 0;
+}
+
+Places::Function Places::read_function(uint32_t position, size_t scope) const {
   const debug::Place place = symbols_.place(position, scope);
-  const debug::Scope& wanted = symbols_.scopes(position)[scope];
-  std::error_code error;
-  if (place.file == place.ptx_file || !std::filesystem::is_regular_file(place.file, error))
-    return true;
+  Function function;
+  if (place.file == place.ptx_file || place.line == 0) return function;
   uint32_t first = place.line;
   uint32_t last = place.line;
   for (uint32_t at = 0; at < is_users_.size(); ++at) {
-    for (const debug::Scope& other : symbols_.scopes(at)) {
-      if (other.id != wanted.id || other.file != wanted.file || other.line == 0) continue;
-      first = std::min(first, other.line);
-      last = std::max(last, other.line);
-    }
+    const uint32_t line = line_in(symbols_.scopes(position)[scope], at);
+    if (line == 0) continue;
+    first = std::min(first, line);
+    last = std::max(last, line);
+    if (code_.ops[at].flow == ptx::Flow::kBranch || code_.ops[at].flow == ptx::Flow::kExit)
+      function.branches.insert(line);
   }
-  std::ifstream source(place.file);
-  std::string line;
-  for (uint32_t number = 1; number <= last; ++number) {
-    if (!std::getline(source, line)) return true;
-    // In any letter case, for the sake of macros.
-    line = number < first ? "" : lower_case(line.substr(0, line.find("//")));
-    if (line.find("return") != line.npos || line.find("exit") != line.npos) return true;
-  }
-  return false;
+  function.returns = find_returns(place.file, first, last, place.line);
+  return function;
 }
 
 }  // namespace heddle::checks

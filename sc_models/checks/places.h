@@ -1,11 +1,13 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "ptx_frontend/debug/symbols.h"
 #include "ptx_frontend/exec/warp.h"
+#include "sc_models/checks/returns.h"
 
 namespace heddle::checks {
 
@@ -23,23 +25,31 @@ class Places {
   bool is_library(uint32_t position) const { return authors_[position] != kUser; }
   // Or Thrust's.
   bool is_cubs(uint32_t position) const { return authors_[position] == kCub; }
-  // False if the source of the functions around it is at hand, and has no return statement.
-  bool may_return(uint32_t position) const;
+  // Whether a thread may have returned ahead of the barrier at `position`, which is so wherever
+  // the source is not at hand. `branch` is one that the thread has come to, if any is known.
+  bool may_return(uint32_t position, std::optional<uint32_t> branch) const;
 
  private:
   enum Author : uint8_t { kUser, kLibrary, kCub };
 
+  struct Function {
+    std::optional<std::vector<Return>> returns;
+    std::set<uint32_t> branches;  // Their lines.
+  };
+
   Author author_of(uint32_t position, bool is_cubs_kernel) const;
   // The innermost, or the count of scopes if all are a library's.
   size_t users_scope(uint32_t position) const;
-  bool may_return(uint32_t position, size_t scope) const;
+  // 0 if the position is not in that function.
+  uint32_t line_in(const debug::Scope& scope, uint32_t position) const;
+  Function read_function(uint32_t position, size_t scope) const;
   uint32_t find_caller(uint32_t position, const ptx::Warp::Frame* frame) const;
 
   const ptx::Code& code_;
   const debug::Symbols symbols_;
   std::vector<uint8_t> is_users_;
   std::vector<Author> authors_;
-  mutable std::map<uint32_t, bool> returns_;  // By scope.
+  mutable std::map<std::pair<uint32_t, uint32_t>, Function> functions_;  // By scope and line.
 };
 
 }  // namespace heddle::checks

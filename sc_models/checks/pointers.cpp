@@ -184,6 +184,24 @@ class Tracer {
   std::set<uint32_t> starts_;  // Of the variables in depots.
 };
 
+// The sources that a comparison or a subtraction sets against each other.
+Sources compared_by(const FunctionView::Line& line, const Tracer& tracer) {
+  const std::vector<Value>& operands = line.instruction.sources;
+  const bool compares = line.spelling.starts_with("setp.") || line.spelling.starts_with("sub.");
+  if (!compares || line.spelling.ends_with(".f64") || operands.size() < 2) return {};
+  const Sources left = tracer.of(operands[0]).terms;
+  const Sources right = tracer.of(operands[1]).terms;
+  Sources compared;
+  for (const Source& a : left) {
+    for (const Source& b : right) {
+      if (right.has(a) || left.has(b)) continue;
+      compared.add(a);
+      compared.add(b);
+    }
+  }
+  return compared;
+}
+
 }  // namespace
 
 std::vector<StackObject> trace_pointers(const FunctionView& function, std::vector<OpFacts>& ops) {
@@ -205,6 +223,7 @@ std::vector<StackObject> trace_pointers(const FunctionView& function, std::vecto
     if (instruction.kind == ptx::StepKind::kCopy) facts.roots[1] = roots_of(sources[ptx::kCopyTo]);
     if (instruction.flow == ptx::Flow::kReturn && function.body.result_words == 2)
       facts.roots[0] = roots_of({Value::kRegister, function.body.parameter_words});
+    facts.compared = compared_by(function.lines[at], tracer);
     facts.takes_result =
         instruction.run == ptx::join_handler(function.target) && sources == returned;
     if (instruction.flow != ptx::Flow::kCall) continue;

@@ -18,37 +18,34 @@ constexpr const char* kWrongMask = "sync: wrong warp mask";
 
 class SyncCheck : public ptx::Watcher {
  public:
-  explicit SyncCheck(CheckedLaunch& run) : run_(run), flow_(run.code, run.facts) {
+  explicit SyncCheck(CheckedLaunch& run)
+      : run_(run), flow_(run.code, run.facts), partings_(flow_.find_partings()) {
     has_waits_ = std::any_of(run.code.ops.begin(), run.code.ops.end(), [](const ptx::Op& op) {
       return op.flow == Flow::kBarrier || op.flow == Flow::kCollective;
     });
   }
 
   bool wants(uint32_t position) const override {
-    const ptx::StepInfo& step = run_.code.steps[position];
-    if (run_.code.ops[position].flow == Flow::kCollective) return true;
-    // A store that the compiler has merged from several places belongs to no line.
-    const ptx::FunctionCode& function = run_.code.functions[run_.facts[position].function];
-    const bool is_merged =
-        run_.code.origins[position].innermost.line == 0 && !function.names->source_files.empty();
-    return has_waits_ && ptx::touches_memory(step) && step.access.kind != ptx::AccessKind::kLoad &&
-           step.access.space != ptx::Space::kLocal && !is_merged;
+    return run_.code.ops[position].flow == Flow::kCollective || parting_at(position) ||
+           is_telling_store(position);
   }
 
   void block_started(ptx::RunningBlock& block) override {
     Block& state = blocks_[block];
     state.warps.resize(block.warps().size());
-    for (Stores& stores : state.warps) stores.lanes = 0;
+    for (Trail& trail : state.warps) trail.clear();
     state.first.reset();
   }
 
   void before(ptx::Warp& warp, const ptx::Op& op, LaneMask lanes) override {
-    if (op.flow == Flow::kCollective || is_local(warp, op, lanes)) return;
-    Stores& stores = blocks_[warp].warps[warp.context().warp_index];
-    const Point point = point_of(op, warp.running().frame);
-    stores.lanes |= lanes;
-    if (lanes == ptx::kAllLanes) return stores.latest.fill(point);
-    ptx::for_each_lane(lanes, [&](unsigned lane) { stores.latest[lane] = point; });
+    if (op.flow == Flow::kCollective) return;
+    Trail& trail = blocks_[warp].warps[warp.context().warp_index];
+    const uint32_t position = run_.position_of(op);
+    if (const std::optional<uint32_t> parting = parting_at(position)) {
+      trail.partings.set(warp.running().lanes, *parting);
+      if (!is_telling_store(position)) return;
+    }
+    if (!is_local(warp, op, lanes)) trail.stores.set(lanes, point_of(op, warp.running().frame));
   }
 
   void arrived(ptx::Warp& warp) override {
@@ -73,7 +70,7 @@ class SyncCheck : public ptx::Watcher {
     const Waiter waiter = *std::exchange(state.first, std::nullopt);
     for (const auto& warp : block.warps()) {
       report_skips(kDivergent, "the barrier", *warp, ptx::kAllLanes, waiter);
-      state.warps[warp->context().warp_index].lanes = 0;
+      state.warps[warp->context().warp_index].clear();
     }
   }
 
@@ -107,16 +104,50 @@ class SyncCheck : public ptx::Watcher {
     Site site;
   };
 
-  // A warp's latest, since the block's last barrier.
-  struct Stores {
+  template <class Value>
+  struct Latest {
     LaneMask lanes = 0;
-    std::array<Point, kLanes> latest;
+    std::array<Value, kLanes> values;
+
+    void set(LaneMask those, const Value& value) {
+      lanes |= those;
+      if (those == ptx::kAllLanes) return values.fill(value);
+      ptx::for_each_lane(those, [&](unsigned lane) { values[lane] = value; });
+    }
+    std::optional<Value> of(unsigned lane) const {
+      return (lanes >> lane & 1) != 0 ? std::optional(values[lane]) : std::nullopt;
+    }
+  };
+
+  // Where a warp's lanes have been since the block's last barrier.
+  struct Trail {
+    Latest<Point> stores;
+    Latest<uint32_t> partings;
+
+    void clear() { stores.lanes = partings.lanes = 0; }
   };
 
   struct Block {
-    std::vector<Stores> warps;
+    std::vector<Trail> warps;
     std::optional<Waiter> first;  // At the barrier of the whole block.
   };
+
+  // Watchers do not hear of a branch that no lane takes, so the op before it stands in for it.
+  std::optional<uint32_t> parting_at(uint32_t position) const {
+    if (partings_[position]) return position;
+    if (partings_[position + 1] && run_.code.ops[position].flow == Flow::kNext) return position + 1;
+    return std::nullopt;
+  }
+
+  bool is_telling_store(uint32_t position) const {
+    const ptx::StepInfo& step = run_.code.steps[position];
+    // A store that the compiler has merged from several places belongs to no line.
+    const ptx::FunctionCode& function = run_.code.functions[run_.facts[position].function];
+    const bool is_merged =
+        run_.code.origins[position].innermost.line == 0 && !function.names->source_files.empty();
+    return has_waits_ && ptx::touches_memory(step) && step.access.kind != ptx::AccessKind::kLoad &&
+           step.access.space != ptx::Space::kLocal && !is_merged;
+  }
 
   Point point_of(const ptx::Op& op, const Frame* frame) const {
     Point point = {run_.position_of(op), run_.position_of(op)};
@@ -143,25 +174,28 @@ class SyncCheck : public ptx::Watcher {
   }
 
   // A thread may return early, and then nobody waits for it. But it has gone round the others'
-  // meeting if it stored something in the code beyond, or if the source has no return.
+  // meeting if it stored something in the code beyond, or if no return can explain it.
   void report_skips(const char* problem, const char* what, const ptx::Warp& warp, LaneMask expected,
                     const Waiter& waiter) {
     const uint32_t first_thread = warp.context().warp_index * kLanes;
     expected &= low_bits(std::min(run_.launch.block_threads() - first_thread, kLanes));
     if ((expected & ~warp.live()) == 0) return;
-    const Stores& stores = blocks_[warp].warps[warp.context().warp_index];
-    const bool may_return = run_.places.may_return(waiter.site.position) ||
-                            run_.places.may_return(waiter.point.in_kernel);
-    ptx::for_each_lane(
-        expected & ~warp.live() & (may_return ? stores.lanes : ~0U), [&](unsigned lane) {
-          if (may_return && !flow_.lies_beyond(stores.latest[lane], waiter.point)) return;
-          run_.report(problem, waiter.site, waiter.site.position, [&] {
-            return fmt::format(
-                "{} is reached {}\nit waits for thread ({}), which went past it", what,
-                run_.describe(waiter.site),
-                fmt::join(ptx::coordinates(first_thread + lane, run_.launch.block), ","));
-          });
-        });
+    const Trail& trail = blocks_[warp].warps[warp.context().warp_index];
+    ptx::for_each_lane(expected & ~warp.live(), [&](unsigned lane) {
+      const std::optional<Point> store = trail.stores.of(lane);
+      const auto may_return = [&](uint32_t position) {
+        return run_.places.may_return(position, trail.partings.of(lane));
+      };
+      if (!(store && flow_.lies_beyond(*store, waiter.point)) &&
+          (may_return(waiter.site.position) || may_return(waiter.point.in_kernel)))
+        return;
+      run_.report(problem, waiter.site, waiter.site.position, [&] {
+        return fmt::format(
+            "{} is reached {}\nit waits for thread ({}), which went past it", what,
+            run_.describe(waiter.site),
+            fmt::join(ptx::coordinates(first_thread + lane, run_.launch.block), ","));
+      });
+    });
   }
 
   void check_mask(const ptx::Warp& warp, const ptx::Op& op, unsigned lane) {
@@ -199,6 +233,7 @@ class SyncCheck : public ptx::Watcher {
 
   CheckedLaunch& run_;
   ControlFlow flow_;
+  const std::vector<bool> partings_;
   bool has_waits_ = false;
   PerBlock<Block> blocks_;
 };

@@ -55,6 +55,41 @@ PLANT(negative_index) {
   shift<<<1, 64>>>(b, zeros(64), kBug);
 }
 
+__global__ void poke(char* p, int at) {
+  p[at] = 1;  // byte_before past_from_middle before_from_middle
+}
+void poke_second_of_three(int from, int at) {
+  zeros<char>(256);
+  char* p = zeros<char>(256);
+  zeros<char>(256);
+  poke<<<1, 1>>>(p + from, at);
+}
+PLANT(byte_before) { poke_second_of_three(0, kBug ? -1 : 0); }
+PLANT(past_from_middle) { poke_second_of_three(128, kBug ? 128 : 127); }
+PLANT(before_from_middle) { poke_second_of_three(128, kBug ? -129 : -128); }
+
+struct Ends {
+  int* from;
+  int* to;
+};
+__global__ void copy_one(Ends ends, int at) {
+  ends.to[at] = *ends.from;  // into_other_argument
+}
+PLANT(into_other_argument) { copy_one<<<1, 1>>>({zeros(64), zeros(64)}, -kBug); }
+
+__global__ void drain(const int* begin, const int* end, int* sum) {
+  while (end != begin) *sum += *--end;
+}
+__global__ void last_of(Ends range, int* out) {
+  if (range.to - range.from > 1) *out = range.to[-1];
+}
+CORRECT(ranges) {
+  int* a = zeros(64);
+  int* out = zeros(64);
+  drain<<<1, 1>>>(a, a + 64, out);
+  last_of<<<1, 1>>>({a, a + 64}, out);
+}
+
 // The end of one array is the start of the next, and the other pointer counts from 1.
 __global__ void backwards(const int* end, int* from_one) { from_one[TID + 1] = end[-1 - TID]; }
 CORRECT(pointers_outside) {
@@ -179,6 +214,14 @@ __global__ void two_locals(int* out, int n, int at) {
   *out = a[*out] + b[*out];
 }
 PLANT(local_neighbour) { two_locals<<<1, 1>>>(zeros(1), 8, kBug ? 8 : 7); }
+
+__global__ void one_local(int* out, int n, int at) {
+  int a[8];
+  for (int i = 0; i < n; ++i) a[i] = i;
+  a[at] = 5;  // local_negative
+  *out = a[*out];
+}
+PLANT(local_negative) { one_local<<<1, 1>>>(zeros(1), 8, -kBug); }
 
 __global__ void use_heap(int* out, int at, bool frees_early, int frees, int freed_offset) {
   int* p = static_cast<int*>(malloc(3 * sizeof(int)));

@@ -35,6 +35,52 @@ __global__ void leave_or_skip(int* out, int n, int takers) {
 }
 PLANT(past_and_on) { leave_or_skip<<<1, 32>>>(blank(32), 24, kBug ? 16 : 24); }
 
+__global__ void guard_then_branch(int* out, int n, int takers) {
+  if (TID >= n) return;
+  out[TID] = TID;
+  if (TID < takers) {
+    __syncthreads();  // after_a_guard
+    atomicAdd(&out[64], out[0]);
+  }
+  return;
+}
+PLANT(after_a_guard) { guard_then_branch<<<1, 64>>>(zeros(65), 40, kBug ? 16 : 40); }
+
+#define ONLY_BELOW(n) \
+  if (TID >= (n)) return
+__global__ void leave_by_macro(int* out, int n) {
+  ONLY_BELOW(n);
+  __syncthreads();
+  out[TID] = TID;
+}
+__global__ void leave_by_jump(int* out, int n) {
+  if (TID >= n) goto done;
+  __syncthreads();
+  out[TID] = TID;
+done:;
+}
+// The compiler makes one branch of the two conditions.
+__global__ void leave_then_choose(int* out, int n, int waits) {
+  if (TID >= n) return;
+  if (waits != 0) {
+    __syncthreads();
+    out[TID] = TID;
+  }
+}
+__global__ void leave_between_rounds(int* out, int rounds) {
+  for (int round = 0; round < rounds; ++round) {
+    __syncthreads();
+    if (TID < 8 * round) return;
+    out[TID] += round;
+  }
+}
+CORRECT(ways_to_leave) {
+  leave_by_macro<<<1, 64>>>(blank(64), 40);
+  leave_by_jump<<<1, 64>>>(blank(64), 40);
+  leave_then_choose<<<1, 64>>>(blank(64), 40, 1);
+  leave_between_rounds<<<1, 64>>>(zeros(64), 7);
+}
+
 __global__ void two_barriers(int* out, int split) {
   if (TID < split) {
     out[TID] = 1;

@@ -43,6 +43,12 @@ std::vector<BreakpointState> Triggers::states() const {
   return states;
 }
 
+bool Triggers::take_new_hits() {
+  uint64_t hits = 0;
+  for (const auto& [number, trigger] : triggers_) hits += trigger.hits;
+  return std::exchange(taken_hits_, hits) != hits;
+}
+
 bool Triggers::holds(Trigger& trigger, const Viewpoint& viewpoint, std::string& complaint) {
   try {
     if (trigger.wanted.condition.empty()) return true;

@@ -24,9 +24,12 @@ class Triggers {
   static bool holds(Trigger& trigger, const Viewpoint& viewpoint, std::string& complaint);
   // Returns whether the hit stops the run.
   static bool count_hit(Trigger& trigger) { return ++trigger.hits > trigger.wanted.ignore_count; }
+  // Whether there have been any since the last call.
+  bool take_new_hits();
 
  private:
   std::map<uint32_t, Trigger> triggers_;
+  uint64_t taken_hits_ = 0;
 };
 
 // The breakpoints of one kernel's code.

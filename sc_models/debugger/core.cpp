@@ -13,7 +13,7 @@ constexpr uint64_t kPcAlignment = 0x1000;
 
 }  // namespace
 
-Core::Core(std::function<void(Event)> tell, std::function<bool()> is_executing)
+Core::Core(std::function<void(const Event&)> tell, std::function<bool()> is_executing)
     : tell_(std::move(tell)), is_executing_(std::move(is_executing)), next_pc_(kFirstPc) {}
 
 Core::~Core() { delete new_settings_.load(); }
@@ -90,6 +90,7 @@ void Core::ended(const DebuggedGpu& gpu, const KernelEvent& event) {
   const auto hooks = find_launch(gpu, event.statistics.launch);
   const uint64_t number = hooks->kernel.number;
   announce("Termination", hooks->kernel);
+  if (triggers_.take_new_hits()) tell_({.counts = triggers_.states()});
   const bool was_stepping = step_ && step_->thread().kernel == number;
   if (was_stepping) end_step();
   BlockLanes all;
@@ -133,14 +134,14 @@ void Core::end_watchpoints(uint64_t kernel, std::optional<uint64_t> block) {
   // The user may delete the others at the first one's stop.
   for (take_settings(); std::optional<Event> ended = watchpoints_.expire(kernel, block);
        take_settings())
-    stop(std::move(*ended));
+    stop(*ended);
 }
 
-void Core::stop(Event event) {
+void Core::stop(const Event& event) {
   end_step();
   wants_interrupt_ = false;
   is_stopped_ = true;
-  tell_(std::move(event));
+  tell_(event);
   resumed_.acquire();
 }
 
@@ -153,7 +154,7 @@ void Core::stop_in_own_frame(Event event) {
   } catch (const Error&) {
     event.focus = {};  // The thread has exited.
   }
-  stop(std::move(event));
+  stop(event);
 }
 
 void Core::configure(const Settings& settings) {

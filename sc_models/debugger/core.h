@@ -17,7 +17,7 @@ namespace heddle::debug {
 class Core final : public Device {
  public:
   // `tell` passes an event on. `is_executing` says whether the simulation is inside a GPU's block.
-  Core(std::function<void(Event)> tell, std::function<bool()> is_executing);
+  Core(std::function<void(const Event&)> tell, std::function<bool()> is_executing);
   ~Core() override;
 
   // These are for the thread that simulates, or that may.
@@ -90,7 +90,7 @@ class Core final : public Device {
   std::list<Hooks>::iterator find_launch(const DebuggedGpu& gpu, uint64_t launch);
   void end_step();
   void end_watchpoints(uint64_t kernel, std::optional<uint64_t> block);
-  void stop(Event event);
+  void stop(const Event& event);
   void stop_in_own_frame(Event event);
   void take_settings();
   void take_requests();
@@ -102,7 +102,7 @@ class Core final : public Device {
   template <class Use>
   auto with_viewpoint(const Focus& focus, Use use);
 
-  const std::function<void(Event)> tell_;
+  const std::function<void(const Event&)> tell_;
   const std::function<bool()> is_executing_;
 
   // Shared while the simulation runs.

@@ -68,11 +68,11 @@ void Core::Hooks::reached(ptx::Warp& warp, uint32_t position, ptx::LaneMask lane
   core_.take_requests();
   const ThreadId first = kernel.thread_at(warp, std::countr_zero(lanes));
   while (std::optional<Event> event = core_.watchpoints_.judge(kernel, first)) {
-    core_.stop(std::move(*event));
+    core_.stop(*event);
     core_.take_requests();
     if (core_.step_ && core_.step_->moves(kernel, warp, lanes)) return;  // It starts here.
   }
-  if (std::optional<Event> event = find_stop(warp, position, lanes)) core_.stop(std::move(*event));
+  if (std::optional<Event> event = find_stop(warp, position, lanes)) core_.stop(*event);
   core_.take_requests();
 }
 

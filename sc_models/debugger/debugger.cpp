@@ -24,7 +24,7 @@ struct Debugger::Parts {
     return object != nullptr;
   }
 
-  debug::Core core{[this](debug::Event event) { server.post(std::move(event)); }, is_inside_a_gpu};
+  debug::Core core{[this](const debug::Event& event) { server.post(event); }, is_inside_a_gpu};
   debug::Server server;
 };
 

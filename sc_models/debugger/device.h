@@ -73,6 +73,8 @@ struct Event {
   std::string new_value;              // Of a watchpoint, or what a finished function returned.
   uint32_t exception = 0;             // The n of a fault's CUDA_EXCEPTION_n,
   std::string exception_name;         // and its name.
+  // A notice at a kernel's end may have these instead of text, since no stop may follow.
+  std::vector<BreakpointState> counts;
 };
 
 // Every call may throw Error. Only the first two may be made while the simulation runs; the others

@@ -77,13 +77,14 @@ bool Server::start(Device& device) {
   return true;
 }
 
-void Server::post(Event event) const {
-  auto* const posted = new Event(std::move(event));
+void Server::post(const Event& event) {
+  const Event* const posted = &event;
   while (write(posted_[1], &posted, sizeof(void*)) < 0 && errno == EINTR) {
   }
+  sent_.acquire();
 }
 
-void Server::serve(Device& device) const {
+void Server::serve(Device& device) {
   block_signals();
   pthread_setname_np(pthread_self(), "heddle-debugger");
   const auto send = [this](const Json& message) { channel_.send(Json::to_cbor(message)); };
@@ -92,9 +93,10 @@ void Server::serve(Device& device) const {
     std::array<pollfd, 2> inputs = {{{posted_[0], POLLIN}, {channel_.descriptor(), POLLIN}}};
     if (poll(inputs.data(), inputs.size(), -1) <= 0) continue;
     if (inputs[0].revents != 0) {
-      Event* posted = nullptr;
+      const Event* posted = nullptr;
       if (read(posted_[0], &posted, sizeof(void*)) <= 0 || posted == nullptr) return;
-      send({{"event", *std::unique_ptr<Event>(posted)}});
+      send({{"event", *posted}});
+      sent_.release();
       continue;
     }
     const std::optional<Channel::Message> message = channel_.receive();

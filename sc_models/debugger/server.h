@@ -1,5 +1,6 @@
 #pragma once
 
+#include <semaphore>
 #include <thread>
 
 #include "sc_models/debugger/channel.h"
@@ -16,14 +17,16 @@ class Server {
 
   // False if the front end has declined this process.
   bool start(Device& device);
-  // From any thread. It takes no lock, since GDB may halt that thread and let only the server run.
-  void post(Event event) const;
+  // Returns when the event has been sent, so none is lost at the program's exit. It takes no lock,
+  // since GDB may halt the caller and let only the server run.
+  void post(const Event& event);
 
  private:
-  void serve(Device& device) const;
+  void serve(Device& device);
 
   Channel channel_;
   std::array<int, 2> posted_{};  // A pipe of Event pointers.
+  std::binary_semaphore sent_{0};
   std::thread thread_;
 };
 

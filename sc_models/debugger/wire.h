@@ -33,7 +33,7 @@ HEDDLE_FIELDS(Breakpoint, number, location, condition, ignore_count, enabled)
 HEDDLE_FIELDS(BreakpointState, number, hits, places)
 HEDDLE_FIELDS(Settings, breakpoints, break_on_launch, kernel_events, api_failures)
 HEDDLE_FIELDS(Event, kind, focus, breakpoints, text, old_value, new_value, exception,
-              exception_name)
+              exception_name, counts)
 #undef HEDDLE_FIELDS
 
 }  // namespace heddle::debug

@@ -280,6 +280,24 @@ test('api_failures stops at the call', () => {
   ]);
 });
 
+test('hits that never stop are counted', () => {
+  converse([kProgram], [
+    [`break ${at('store')}`],
+    ['ignore 1 100'],
+    ['run', kFinished],
+    ['info breakpoints', /already hit 8 times/, /ignore next 92 hits/],
+  ]);
+});
+
+test('new device memory can be watched before any call has waited', () => {
+  converse([kProgram], [
+    [`break debuggee.cu:${line('allocate') + 1}`],
+    ['run'],
+    ['watch ((@global int*)numbers)[70]'],
+    ['continue', new RegExp(`New value = ${mirrored(70)}`)],
+  ]);
+});
+
 test('a finding of memcheck stops at its line and thread', () => {
   converse([kProgram, 'overrun'], [
     ['set cuda memcheck on', ''],

@@ -239,6 +239,14 @@ void Breakpoints::read_device() {
   }
 }
 
+void Breakpoints::take_counts(const std::vector<BreakpointState>& states) {
+  for (const BreakpointState& state : states) {
+    const auto found = entries_.find(state.number);
+    if (found != entries_.end())
+      found->second.device_hits = std::max(found->second.device_hits, state.hits);
+  }
+}
+
 void Breakpoints::forget_run() {
   for (const uint32_t number : numbers_in({})) {
     Entry& entry = at(number);

@@ -71,6 +71,7 @@ class Breakpoints {
   void follow(const Record& notice);
   void read_host();
   void read_device();
+  void take_counts(const std::vector<BreakpointState>& states);
   // Disables those of GDB's new places that are not meant.
   void check_places();
   bool is_false_hit(const Record& stop) const;

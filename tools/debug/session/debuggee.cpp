@@ -275,7 +275,9 @@ void Debuggee::wait(std::vector<int> others) {
 
 void Debuggee::read_events() {
   while (std::optional<Event> event = core_ ? core_->take_event() : std::nullopt) {
-    if (event->kind == Event::kNotice) {
+    if (!event->counts.empty()) {
+      on_counts(event->counts);
+    } else if (event->kind == Event::kNotice) {
       forward_({'~', event->text + '\n'});
     } else {
       events_.push_back(std::move(*event));
@@ -307,6 +309,7 @@ Halt Debuggee::end(Record stop) {
 
 void Debuggee::disconnect() {
   if (host_) host_->attach(nullptr);
+  read_events();
   core_.reset();
   events_.clear();
   device_needs_resume_ = false;

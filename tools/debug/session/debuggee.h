@@ -23,6 +23,9 @@ class Debuggee {
            std::function<void(const Record&)> forward);
   ~Debuggee();
 
+  // Gets the hits at the ends of kernels.
+  std::function<void(const std::vector<BreakpointState>&)> on_counts;
+
   bool has_gdb() const { return gdb_.has_value(); }
   bool is_alive() const { return is_alive_; }
   bool is_running() const { return is_running_; }

@@ -25,6 +25,7 @@ Session::Session(Output& output, Waiter& waiter, const Words& gdb_options, bool 
       breakpoints_(debuggee_, output, [this] { configure(); }),
       debuggee_(gdb_options, captures_output, waiter,
                 [this](const Record& record) { forward(record); }) {
+  debuggee_.on_counts = std::bind_front(&Breakpoints::take_counts, &breakpoints_);
   if (!debuggee_.has_gdb()) output.write(make_record('=', "thread-group-added", {{"id", "i1"}}));
   poll();
 }

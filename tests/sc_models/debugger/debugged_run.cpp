@@ -115,7 +115,7 @@ std::optional<Event> DebuggedRun::try_to(Motion motion) {
 }
 
 Event DebuggedRun::go(Motion motion, Event::Kind expected) {
-  const Event event = try_to(motion).value();
+  Event event = try_to(motion).value();
   EXPECT_EQ(event.kind, expected) << event.text;
   return event;
 }

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "ptx_frontend/exec/region.h"
+#include "ptx_frontend/exec/touches.h"
 
 namespace heddle::ptx {
 namespace {
@@ -20,9 +21,7 @@ uint64_t size_of(Space space, const Context& context) {
 Space resolve(Access access, const Context& context, unsigned lane, uint64_t& address) {
   Space& space = access.space;
   if (space == Space::kGeneric) {
-    space = address - kSharedWindow < kWindowBytes  ? Space::kShared
-            : address - kLocalWindow < kWindowBytes ? Space::kLocal
-                                                    : Space::kGlobal;
+    space = space_of_generic(address);
     if (space != Space::kGlobal) address %= kWindowBytes;
   }
   if ((address & (access.bytes - 1)) != 0) {

@@ -21,6 +21,12 @@ struct Touch {
 // An asynchronous copy has two, its source first. Textures and system calls have none.
 using Touches = std::array<Touch, 2>;
 
+constexpr Space space_of_generic(uint64_t address) {
+  return address - kSharedWindow < kWindowBytes  ? Space::kShared
+         : address - kLocalWindow < kWindowBytes ? Space::kLocal
+                                                 : Space::kGlobal;
+}
+
 // The generic address of a space's address 0.
 uint64_t generic_start(Space space, const Launch& launch);
 

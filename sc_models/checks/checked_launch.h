@@ -50,7 +50,7 @@ class CheckedLaunch {
   // As in "read of 4 bytes of global memory".
   static std::string describe(ptx::AccessKind kind, uint64_t bytes, ptx::Space space);
   static std::string describe(ptx::AccessKind kind, uint64_t bytes, uint64_t address) {
-    return describe(kind, bytes, space_of(address));
+    return describe(kind, bytes, ptx::space_of_generic(address));
   }
 
   // `problem` is a literal, such as "memory: use after free". Findings are the same if it and their

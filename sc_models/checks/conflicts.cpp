@@ -77,7 +77,7 @@ class Comparison {
       address_ = touch.addresses[lane];
       if ((address_ & (bytes - 1)) != 0) continue;
       if ((address_ & -HistoryPage::kBytes) != page_start) {
-        const ptx::Space space = space_of(address_);
+        const ptx::Space space = ptx::space_of_generic(address_);
         if (space == ptx::Space::kLocal) continue;
         page_start = address_ & -HistoryPage::kBytes;
         page_ = &(space == ptx::Space::kShared ? visit_.shared : visit_.global).page_of(address_);
@@ -143,7 +143,7 @@ class Comparison {
   [[gnu::noinline]] void report(const Record& earlier, const Record& later) const {
     CheckedLaunch& run = visit_.run;
     const Site site = {later.block, later.thread, later.position};
-    const bool is_shared = space_of(address_) == ptx::Space::kShared;
+    const bool is_shared = ptx::space_of_generic(address_) == ptx::Space::kShared;
     run.report(is_shared ? "race: data race in shared memory" : "race: data race in global memory",
                site, earlier.position, [&] {
                  const Site other = {earlier.block, earlier.thread, earlier.position};
@@ -166,7 +166,8 @@ bool add_as_row(const Visit& visit) {
   const Record& record = visit.record;
   const uint64_t first = touch.addresses[0];
   if (is_strong(record.kind) || touch.access.bytes != 4 || first % HistoryPage::kRowBytes != 0 ||
-      space_of(first) != ptx::Space::kGlobal || touch.sizes != nullptr || !is_consecutive(touch))
+      ptx::space_of_generic(first) != ptx::Space::kGlobal || touch.sizes != nullptr ||
+      !is_consecutive(touch))
     return false;
   HistoryPage::Row* const row = visit.global.page_of(first).row(first);
   const auto precedes = [&](const Record& earlier) {

@@ -79,7 +79,7 @@ class InitCheck : public ptx::Watcher {
   }
 
   Spot find(Block& block, uint64_t address) {
-    if (space_of(address) == Space::kShared) {
+    if (ptx::space_of_generic(address) == Space::kShared) {
       const uint64_t offset = address - ptx::kSharedWindow;
       const uint64_t bytes = run_.kernel.shared_bytes + run_.launch.dynamic_shared_bytes;
       return offset < bytes ? Spot{&block.shared, offset, bytes - offset} : Spot{};
@@ -93,7 +93,7 @@ class InitCheck : public ptx::Watcher {
   bool serve_at_once(const ptx::Warp& warp, Block& block, const ptx::Touch& touch) {
     const bool stores = touch.access.kind == AccessKind::kStore;
     const uint64_t first = touch.addresses[std::countr_zero(touch.lanes)];
-    if (space_of(first) == Space::kLocal) {
+    if (ptx::space_of_generic(first) == Space::kLocal) {
       if (!is_uniform(touch)) return false;
       LaneMask missing = 0;
       for (LaneMask& byte : local_bytes(warp, first, touch.access.bytes)) {
@@ -130,7 +130,7 @@ class InitCheck : public ptx::Watcher {
     const uint32_t position = run_.position_of(op);
     // Libraries copy structures as bytes or words.
     bool may_be_padding = !run_.facts[position].copies_element || run_.places.is_library(position);
-    if (space_of(address) == Space::kLocal) {
+    if (ptx::space_of_generic(address) == Space::kLocal) {
       const std::span<LaneMask> local = local_bytes(warp, address, bytes);
       if (local.empty()) return;
       for (uint32_t i = 0; i < bytes; ++i) {

@@ -151,12 +151,15 @@ class MemoryCheck : public ptx::Watcher {
     const Frame* const frame = access.warp.running().frame;
     const Object reached = is_stale ? anchor.object : run_.objects.at(address, frame);
     const bool is_allowed = reached.is_live() && reached.holds(address, bytes);
-    if (is_allowed && (!meant || space_of(address) != space_of(meant.start))) return reached;
+    if (is_allowed &&
+        (!meant || ptx::space_of_generic(address) != ptx::space_of_generic(meant.start)))
+      return reached;
 
     const Site site = run_.site_of(access.warp, access.op, lane);
     const auto explain = [&] {
       const Object named = meant ? meant : reached ? reached : run_.objects.nearest(address, frame);
-      const ptx::Space space = named.space == ptx::Space::kConst ? named.space : space_of(address);
+      const ptx::Space space =
+          named.space == ptx::Space::kConst ? named.space : ptx::space_of_generic(address);
       std::string text =
           fmt::format("{} {}\n{}", CheckedLaunch::describe(access.touch.access.kind, bytes, space),
                       run_.describe(site), run_.objects.locate(address, named));

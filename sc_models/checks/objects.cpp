@@ -76,7 +76,7 @@ void Objects::for_each_local(const Frame* frame, Visit visit) const {
 }
 
 Object Objects::at(uint64_t address, const Frame* frame) const {
-  const Space space = space_of(address);
+  const Space space = ptx::space_of_generic(address);
   if (space == Space::kLocal) {
     Object found;
     for_each_local(frame,
@@ -101,7 +101,7 @@ Object Objects::at(uint64_t address, const Frame* frame) const {
 Object Objects::nearest(uint64_t address, const Frame* frame) const {
   Object best;
   const auto consider = [&](const Object& object) {
-    if (object && space_of(object.start) == space_of(address) &&
+    if (object && ptx::space_of_generic(object.start) == ptx::space_of_generic(address) &&
         distance(address, object) < (best ? distance(address, best) : kMaxDistance))
       best = object;
   };
@@ -175,12 +175,13 @@ std::string Objects::describe(const Object& object) const {
 
 std::string Objects::locate(uint64_t address, const Object& object) const {
   const uint64_t shown =
-      space_of(address) == Space::kGlobal ? address : address % ptx::kWindowBytes;
+      ptx::space_of_generic(address) == Space::kGlobal ? address : address % ptx::kWindowBytes;
   if (!object || object.kind == Object::kUnchecked) {
     return fmt::format("address {:#x}{}", shown, object ? "" : " is in no allocation or variable");
   }
   // An offset in shared or local memory has 32 bits, and wraps round below 0.
-  if (space_of(address) != Space::kGlobal && space_of(address) == space_of(object.start))
+  if (ptx::space_of_generic(address) != Space::kGlobal &&
+      ptx::space_of_generic(address) == ptx::space_of_generic(object.start))
     address = object.start + static_cast<int32_t>(address - object.start);
   const bool is_inside = object.holds(address);
   return fmt::format(

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "ptx_frontend/exec/touches.h"
 #include "ptx_frontend/exec/warp.h"
 #include "sc_models/checks/allocations.h"
 #include "sc_models/checks/facts.h"
@@ -11,13 +12,6 @@
 namespace heddle::checks {
 
 using Frame = ptx::Warp::Frame;
-
-// Global, shared or local.
-inline ptx::Space space_of(uint64_t address) {
-  return address - ptx::kSharedWindow < ptx::kWindowBytes  ? ptx::Space::kShared
-         : address - ptx::kLocalWindow < ptx::kWindowBytes ? ptx::Space::kLocal
-                                                           : ptx::Space::kGlobal;
-}
 
 inline std::string_view full_name_of(ptx::Space space) {
   return space == ptx::Space::kConst ? "constant" : name_of(space);

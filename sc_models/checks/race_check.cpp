@@ -205,7 +205,7 @@ class RaceCheck : public ptx::Watcher {
     if (facts.decides_nothing)
       return facts.is_relayed && is_uniform(touch) ? kind : Touched::kVolatilePayload;
     const bool is_shared =
-        space_of(touch.addresses[std::countr_zero(touch.lanes)]) == Space::kShared;
+        ptx::space_of_generic(touch.addresses[std::countr_zero(touch.lanes)]) == Space::kShared;
     return is_shared && !is_uniform(touch) ? Touched::kVolatileData : kind;
   }
 
@@ -245,7 +245,8 @@ class RaceCheck : public ptx::Watcher {
       if (std::exchange(previous, address) == address) return;
       if (acquires) order.acquire(index, address, releases_);
       if (writes)
-        order.release(index, address, space_of(address) == Space::kGlobal ? &releases_ : nullptr);
+        order.release(index, address,
+                      ptx::space_of_generic(address) == Space::kGlobal ? &releases_ : nullptr);
     });
   }
 

@@ -158,8 +158,8 @@ class SyncCheck : public ptx::Watcher {
 
   static bool is_local(const ptx::Warp& warp, const ptx::Op& op, LaneMask lanes) {
     return op.access.space == ptx::Space::kGeneric &&
-           space_of(ptx::lane_address(op, warp.context(), ptx::address_operand(op),
-                                      std::countr_zero(lanes))) == ptx::Space::kLocal;
+           ptx::space_of_generic(ptx::lane_address(op, warp.context(), ptx::address_operand(op),
+                                                   std::countr_zero(lanes))) == ptx::Space::kLocal;
   }
 
   // A compiler may copy a barrier, so they differ only if their lines do.

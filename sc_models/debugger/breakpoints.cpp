@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 namespace heddle::debug {
 namespace {
 
@@ -20,8 +18,7 @@ size_t scope_named(const Symbols& symbols, uint32_t position, const Location& lo
                          : name.ends_with(function))
       return scope;
   }
-  const auto own = std::ranges::find(scopes, false, &Scope::is_library);
-  return own == scopes.end() ? 0 : own - scopes.begin();
+  return first_own_scope(scopes);
 }
 
 }  // namespace

@@ -15,8 +15,7 @@ struct Exception {
 };
 
 bool is_in_a_window(uint64_t address) {
-  return address - ptx::kSharedWindow < ptx::kWindowBytes ||
-         address - ptx::kLocalWindow < ptx::kWindowBytes;
+  return ptx::space_of_generic(address) != ptx::Space::kGlobal;
 }
 
 Exception exception_for(const ptx::LaneFault& cause, bool is_global) {

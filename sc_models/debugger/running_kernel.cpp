@@ -4,6 +4,11 @@
 
 namespace heddle::debug {
 
+size_t first_own_scope(const std::vector<Scope>& scopes) {
+  const auto own = std::ranges::find(scopes, false, &Scope::is_library);
+  return own == scopes.end() ? 0 : own - scopes.begin();
+}
+
 RunningKernel::~RunningKernel() {
   for (const auto& [block, resident] : residents_) free_slots(resident);
 }
@@ -73,9 +78,7 @@ ThreadPath RunningKernel::find(const ThreadId& thread) const {
 
 size_t RunningKernel::hidden_scopes(uint32_t position) const {
   if (const auto chosen = hidden_.find(position); chosen != hidden_.end()) return chosen->second;
-  const std::vector<Scope>& scopes = symbols.scopes(position);
-  const auto own = std::ranges::find(scopes, false, &Scope::is_library);
-  return own == scopes.end() ? 0 : own - scopes.begin();
+  return first_own_scope(symbols.scopes(position));
 }
 
 KernelState RunningKernel::state(std::map<uint64_t, Place>& places) const {

@@ -27,6 +27,9 @@ struct ThreadPath {
   bool is_blocked = false;
 };
 
+// The innermost that is not a library's, or else 0.
+size_t first_own_scope(const std::vector<Scope>& scopes);
+
 // One launch, and which of its blocks are where.
 class RunningKernel {
  public:

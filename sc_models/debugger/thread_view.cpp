@@ -4,14 +4,12 @@
 
 #include "ptx_frontend/exec/region.h"
 #include "ptx_frontend/exec/request.h"
+#include "ptx_frontend/exec/touches.h"
 
 namespace heddle::debug {
 namespace {
 
 using ptx::Storage;
-
-bool is_shared(uint64_t address) { return address - ptx::kSharedWindow < ptx::kWindowBytes; }
-bool is_local(uint64_t address) { return address - ptx::kLocalWindow < ptx::kWindowBytes; }
 
 uint64_t read_cell(const uint8_t* row, Storage storage, unsigned lane) {
   if (storage == Storage::kWide) return reinterpret_cast<const uint64_t*>(row)[lane];
@@ -81,9 +79,10 @@ void ThreadView::for_each_local_word(uint64_t address, std::span<Byte> bytes, Mo
 }
 
 void ThreadView::read(uint64_t address, std::span<uint8_t> bytes) {
-  if (is_shared(address)) {
+  const ptx::Space space = ptx::space_of_generic(address);
+  if (space == ptx::Space::kShared) {
     std::copy_n(shared_at(address, bytes.size()), bytes.size(), bytes.begin());
-  } else if (is_local(address)) {
+  } else if (space == ptx::Space::kLocal) {
     for_each_local_word(address, bytes,
                         std::bind_front(&GlobalMemory::read_private, &global_, placement.sm));
   } else if (address - launch->parameter_address < launch->parameters.size()) {
@@ -94,9 +93,10 @@ void ThreadView::read(uint64_t address, std::span<uint8_t> bytes) {
 }
 
 void ThreadView::write(uint64_t address, std::span<const uint8_t> bytes) {
-  if (is_shared(address)) {
+  const ptx::Space space = ptx::space_of_generic(address);
+  if (space == ptx::Space::kShared) {
     std::ranges::copy(bytes, shared_at(address, bytes.size()));
-  } else if (is_local(address)) {
+  } else if (space == ptx::Space::kLocal) {
     for_each_local_word(address, bytes, std::bind_front(&Memory::write, &global_));
   } else {
     global_.write(address, bytes);

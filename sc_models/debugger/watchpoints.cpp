@@ -20,9 +20,7 @@ bool catches(WatchKind kind, AccessKind access) {
 void Watchpoints::add(uint32_t number, WatchKind kind, const Expression::Object& object,
                       uint32_t gpu, const Focus& focus, const Viewpoint& viewpoint) {
   if (object.bytes > kMaxWatchedBytes) throw Error("A watchpoint covers at most 1 MiB.");
-  const Space space = object.address - ptx::kSharedWindow < ptx::kWindowBytes  ? Space::kShared
-                      : object.address - ptx::kLocalWindow < ptx::kWindowBytes ? Space::kLocal
-                                                                               : Space::kGlobal;
+  const Space space = ptx::space_of_generic(object.address);
   Watch watch = {kind, object, Expression(object.expression), gpu, space, focus.thread};
   watch.seen = read(watch, viewpoint);
   watches_.insert_or_assign(number, std::move(watch));
